@@ -1,0 +1,62 @@
+package attr
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Limits on copied strings, in bytes.
+const (
+	MaxIdentifier = 128
+	MaxWord       = 64
+	MaxName       = 64
+)
+
+// Allows reports whether a string field of this type may hold s. The alphabets
+// leave out prose, e-mail addresses, quotes and terminal escapes.
+func (t Type) Allows(s string) bool {
+	switch t {
+	case Identifier:
+		return spelledFrom(s, &identifierBytes, MaxIdentifier) && !looksSecret(s)
+	case Word:
+		return spelledFrom(s, &wordBytes, MaxWord) && !looksSecret(s)
+	case Name:
+		return s != "" && len(s) <= MaxName && utf8.ValidString(s) &&
+			!strings.ContainsFunc(s, func(r rune) bool { return r == '@' || !unicode.IsPrint(r) })
+	default:
+		return false
+	}
+}
+
+const lowerAndDigits = "abcdefghijklmnopqrstuvwxyz0123456789"
+
+var (
+	wordBytes       = alphabet(lowerAndDigits + "_.-")
+	identifierBytes = alphabet(lowerAndDigits + "ABCDEFGHIJKLMNOPQRSTUVWXYZ_.-:/+=")
+)
+
+func alphabet(letters string) (set [256]bool) {
+	for _, b := range []byte(letters) {
+		set[b] = true
+	}
+	return set
+}
+
+func spelledFrom(s string, set *[256]bool, limit int) bool {
+	if s == "" || len(s) > limit {
+		return false
+	}
+	for i := range len(s) {
+		if !set[s[i]] {
+			return false
+		}
+	}
+	return true
+}
+
+// looksSecret spots API keys and JWTs: clients choose request ids and models,
+// and can put anything there.
+func looksSecret(s string) bool {
+	return strings.HasPrefix(s, "sk-") || strings.HasPrefix(s, "eyJ")
+}

@@ -1,0 +1,47 @@
+package turn
+
+// Class groups errors by what an operator can do about them.
+type Class string
+
+// The classes. Quota and NoCredits are refusals.
+const (
+	Quota     Class = "quota"
+	NoCredits Class = "credits"
+	Throttle  Class = "throttle"
+	Auth      Class = "auth"
+	Overload  Class = "overload"
+	Client    Class = "client"
+	NoAccount Class = "no_account"
+	Other     Class = "other"
+)
+
+// Failure is an error, from upstream or from codex-lb's own log.
+type Failure struct {
+	Type   string `json:"type,omitzero"`
+	Code   string `json:"code,omitzero"`
+	Status int    `json:"status,omitzero"`
+	Class  Class  `json:"class,omitzero"`
+	// Reason is why a workspace was stopped, such as "workspace_owner_credits_depleted".
+	Reason string `json:"reason,omitzero"`
+	// LockedOut marks an account that needs a person: a new login, or a payment.
+	LockedOut bool `json:"locked_out,omitzero"`
+
+	ResetsAt        *int64 `json:"resets_at,omitzero"`
+	ResetsInSeconds *int64 `json:"resets_in_seconds,omitzero"`
+	WindowMinutes   *int64 `json:"window_minutes,omitzero"`
+	// ActiveLimit is the id of the limit that refused, as sent.
+	ActiveLimit string `json:"active_limit,omitzero"`
+	// Family is the limit that refused.
+	Family string `json:"family,omitzero"`
+
+	// LogStep is 0 for an archive record. codex-lb logs one failure at several
+	// steps of its handling, which count up from 1.
+	LogStep int `json:"log_step,omitzero"`
+	// Doubtful marks a logged refusal that may have been a mere throttle.
+	Doubtful bool `json:"doubtful,omitzero"`
+}
+
+// IsRefusal reports whether the account was out of quota or credits.
+func (f *Failure) IsRefusal() bool {
+	return f != nil && (f.Class == Quota || f.Class == NoCredits)
+}

@@ -1,0 +1,48 @@
+package turn
+
+// Codex is the family of the account-wide limit.
+const Codex = "codex"
+
+// Reading is what upstream said about one limit family.
+type Reading struct {
+	// ID and Name are upstream's, such as "codex_bengalfox" and "GPT-5.3-Codex-Spark".
+	ID, Name string
+	// Main marks the block that a record gives first, or without a prefix.
+	Main   bool
+	Family string
+	// FromHeaders tells a failure's snapshot from a codex.rate_limits event.
+	FromHeaders bool
+
+	Allowed, LimitReached *bool
+	PrimaryOverSecondary  *float64
+	Primary, Secondary    Slot
+}
+
+// Slots gives the primary slot, then the secondary one.
+func (r *Reading) Slots() [2]*Slot { return [2]*Slot{&r.Primary, &r.Secondary} }
+
+// Slot is one of a reading's two places for a window.
+type Slot struct {
+	// Null marks a slot that upstream gave as empty, rather than left out.
+	Null bool
+	// Window is "5h", "1d", "7d" or "30d", and empty if the slot holds no window.
+	Window string
+
+	UsedPercent                         *float64
+	Minutes, ResetAt, ResetAfterSeconds *int64
+}
+
+// HasValues reports whether upstream gave any number in the slot.
+func (s *Slot) HasValues() bool {
+	return s.UsedPercent != nil || s.Minutes != nil || s.ResetAt != nil || s.ResetAfterSeconds != nil
+}
+
+// Vacant reports whether upstream said that there is no window here.
+func (s *Slot) Vacant() bool { return s.Null || s.Minutes != nil && *s.Minutes == 0 }
+
+// Credits is what an account can spend once its quota is used up.
+type Credits struct {
+	Has       *bool    `json:"has,omitzero"`
+	Unlimited *bool    `json:"unlimited,omitzero"`
+	Balance   *float64 `json:"balance,omitzero"`
+}

@@ -1,0 +1,86 @@
+// Package turn defines the one typed shape that WebSocket frames, SSE blocks,
+// HTTP bodies, header blocks and log lines all become. It holds identifiers and
+// numbers, never conversation. A nil pointer or an empty string means "not
+// observed".
+//
+// A stage between stages.Normalize and stages.Describe gets a record's Turn
+// with [Of], and may change it in place.
+package turn
+
+import (
+	"log/slog"
+	"time"
+)
+
+// Kind says what a Turn tells of.
+type Kind uint8
+
+// The kinds of Turn.
+const (
+	// Tick only moves log time.
+	Tick Kind = iota
+	// End is the last tick of an input.
+	End
+	// Request is the start of a turn.
+	Request
+	// Completion is its successful end.
+	Completion
+	// Report holds a failure, readings or both.
+	Report
+)
+
+// Turn is what one record says about one request.
+type Turn struct {
+	Kind Kind      `json:"kind"`
+	Time time.Time `json:"time"`
+	// Undated marks a bare event, whose Time is borrowed and moves no clock.
+	Undated bool `json:"undated,omitzero"`
+	// File and Line say where the record was read.
+	File string `json:"-"`
+	Line int64  `json:"-"`
+
+	Account   string `json:"account,omitzero"`
+	Seat      string `json:"seat,omitzero"`
+	Alias     string `json:"-"`
+	Plan      string `json:"plan,omitzero"`
+	RequestID string `json:"request_id,omitzero"`
+	Transport string `json:"transport,omitzero"`
+	Model     string `json:"model,omitzero"`
+	// Started is when the request was sent, if it was seen.
+	Started time.Time `json:"started,omitzero"`
+	// Prewarm marks a request that does not run the model.
+	Prewarm bool `json:"prewarm,omitzero"`
+
+	Failure  *Failure  `json:"failure,omitzero"`
+	Readings []Reading `json:"-"`
+	Credits  Credits   `json:"-"`
+	// Drift lists what the record held that quotalog does not understand.
+	Drift []Finding `json:"-"`
+}
+
+// Finding is one thing in a record that quotalog does not understand.
+type Finding struct {
+	// Kind is "field", "header", "error_code", "window" or "type".
+	Kind string
+	Name string
+}
+
+const key = "codexlb.turn"
+
+// Record wraps t for the next stage.
+func (t *Turn) Record() slog.Record {
+	r := slog.NewRecord(t.Time, slog.LevelInfo, "turn", 0)
+	r.AddAttrs(slog.Any(key, t))
+	return r
+}
+
+// Of gives the Turn that r carries, or nil.
+func Of(r slog.Record) (t *Turn) {
+	r.Attrs(func(a slog.Attr) bool {
+		if a.Key == key {
+			t, _ = a.Value.Any().(*Turn)
+		}
+		return false
+	})
+	return t
+}
