@@ -13,6 +13,9 @@ const (
 	MaxName       = 64
 )
 
+// MaxFamilies bounds the limit families of one record, and of one account.
+const MaxFamilies = 32
+
 // Allows reports whether a string field of this type may hold s. The alphabets
 // leave out prose, e-mail addresses, quotes and terminal escapes.
 func (t Type) Allows(s string) bool {

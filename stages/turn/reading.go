@@ -1,7 +1,14 @@
 package turn
 
+import "strings"
+
 // Codex is the family of the account-wide limit.
 const Codex = "codex"
+
+// AccountWide reports whether a limit's id is one that upstream uses for [Codex].
+func AccountWide(id string) bool {
+	return strings.EqualFold(id, Codex) || strings.EqualFold(id, "premium")
+}
 
 // Reading is what upstream said about one limit family.
 type Reading struct {

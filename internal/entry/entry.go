@@ -1,0 +1,88 @@
+// Package entry spells turns and states as the flat records that leave quotalog.
+package entry
+
+import (
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/quotalog/quotalog/internal/attr"
+)
+
+// Event gives the kind of entry that r is, or "" for any other record.
+func Event(r slog.Record) (event string) {
+	r.Attrs(func(a slog.Attr) bool {
+		if a.Key == attr.Event {
+			event = a.Value.String()
+		}
+		return event == ""
+	})
+	return event
+}
+
+// builder adds fields, and leaves out those that were not observed.
+type builder struct {
+	attrs []slog.Attr
+}
+
+func build(event string) builder {
+	return builder{append(make([]slog.Attr, 0, 24), slog.String(attr.Event, event))}
+}
+
+func (b *builder) record(t time.Time, level slog.Level, msg string) slog.Record {
+	r := slog.NewRecord(t.UTC(), level, msg, 0)
+	r.AddAttrs(b.attrs...)
+	return r
+}
+
+func (b *builder) account(id, seat, name, plan string) {
+	b.text(attr.AccountID, id)
+	b.text(attr.Seat, seat)
+	b.text(attr.AccountName, name)
+	b.text(attr.PlanType, plan)
+}
+
+func (b *builder) text(key, value string) {
+	if value != "" {
+		b.attrs = append(b.attrs, slog.String(key, value))
+	}
+}
+
+func (b *builder) count(key string, n int64) { b.attrs = append(b.attrs, slog.Int64(key, n)) }
+
+func (b *builder) nonZero(key string, n int64) {
+	if n != 0 {
+		b.count(key, n)
+	}
+}
+
+// bit spells a flag as 0 or 1, which LogQL can unwrap.
+func (b *builder) bit(key string, on bool) {
+	var n int64
+	if on {
+		n = 1
+	}
+	b.count(key, n)
+}
+
+func (b *builder) integer(key string, n *int64) {
+	if n != nil {
+		b.count(key, *n)
+	}
+}
+
+func (b *builder) number(key string, n *float64) {
+	switch {
+	case n == nil:
+	case *n == math.Trunc(*n):
+		b.count(key, int64(*n)) // the same JSON, written several times faster
+	default:
+		b.attrs = append(b.attrs, slog.Float64(key, *n))
+	}
+}
+
+func (b *builder) boolean(key string, flag *bool) {
+	if flag != nil {
+		b.attrs = append(b.attrs, slog.Bool(key, *flag))
+	}
+}

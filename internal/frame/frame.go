@@ -1,0 +1,59 @@
+// Package frame picks, out of codex-lb's lines, the few that matter and the few
+// parts of them that matter. Conversation goes no further than this package.
+package frame
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+// Frame is what is kept of one line. Its strings are not validated yet.
+type Frame struct {
+	Kind turn.Kind
+	// Time is zero for a bare event.
+	Time time.Time
+	File string
+	Line int64
+	// FromLog marks a line of the application log.
+	FromLog bool
+	// Urgent marks a tick that must pass even within one minute.
+	Urgent bool
+	// Oversize marks an event that lost a member to the size limit.
+	Oversize bool
+
+	Account, Seat, RequestID, Transport string
+	// Model is the request's own, or the routing hint's on other frames.
+	Model   string
+	Prewarm bool
+	Status  int
+	// Body is an event's JSON without its conversation, or a log line's message.
+	Body string
+}
+
+// Minute numbers the minute of the frame's time.
+func (f *Frame) Minute() int64 { return f.Time.Unix() / 60 }
+
+// LogValue keeps a frame out of any log that it reaches by mistake.
+func (*Frame) LogValue() slog.Value { return slog.StringValue("(private)") }
+
+const key = "codexlb.frame"
+
+// Record wraps f for a stage chain.
+func (f *Frame) Record() slog.Record {
+	r := slog.NewRecord(f.Time, slog.LevelInfo, "frame", 0)
+	r.AddAttrs(slog.Any(key, f))
+	return r
+}
+
+// Of gives the frame that r carries, or nil.
+func Of(r slog.Record) (f *Frame) {
+	r.Attrs(func(a slog.Attr) bool {
+		if a.Key == key {
+			f, _ = a.Value.Any().(*Frame)
+		}
+		return false
+	})
+	return f
+}

@@ -1,0 +1,30 @@
+package frame
+
+import (
+	"strings"
+	"time"
+)
+
+// earliest rules out the zero and epoch dates that a broken clock writes.
+var earliest = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func parseTime(text []byte) (time.Time, bool) {
+	var t time.Time
+	if len(text) == 0 || t.UnmarshalText(text) != nil && !parseLooseTime(&t, string(text)) || t.Before(earliest) {
+		return time.Time{}, false
+	}
+	return t.UTC(), true
+}
+
+// parseLooseTime takes the other ISO 8601 spellings that name a zone.
+func parseLooseTime(t *time.Time, text string) bool {
+	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	text = strings.Replace(strings.ReplaceAll(text, " ", ""), "UTC", "Z", 1)
+	for _, zone := range []string{"Z07:00", "Z0700", "Z07"} {
+		if parsed, err := time.Parse("2006-01-02T15:04:05"+zone, text); err == nil {
+			*t = parsed
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,110 @@
+package memory
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+const (
+	// patience is how long a log line waits for the archive's record of its failure.
+	patience = 5 * time.Second
+	// Clients reuse request ids, so reports further apart than this are two failures.
+	sameRequest = time.Minute
+	maxFailures = 512
+)
+
+// Failures makes one failure count once, however many lines tell of it.
+type Failures struct {
+	// Waiting holds log lines, oldest first.
+	Waiting []*turn.Turn `json:"waiting,omitempty"`
+	// Told holds the latest failures that were passed on.
+	Told []failure `json:"told,omitempty"`
+}
+
+type failure struct {
+	Time      time.Time `json:"time"`
+	Account   string    `json:"account,omitzero"`
+	RequestID string    `json:"request_id,omitzero"`
+	Code      string    `json:"code,omitzero"`
+	EmptyPool bool      `json:"empty_pool,omitzero"`
+	Logged    bool      `json:"logged,omitzero"`
+}
+
+func summary(t *turn.Turn) failure {
+	f := t.Failure
+	return failure{t.Time, t.Account, t.RequestID, f.Code, f.Class == turn.NoAccount, f.LogStep > 0}
+}
+
+// repeats reports whether a log line tells of the other failure.
+func (line failure) repeats(other failure) bool {
+	if line.RequestID != "" && other.RequestID != "" {
+		whoever := line.Account == "" && !line.EmptyPool
+		return line.RequestID == other.RequestID && line.Time.Sub(other.Time).Abs() <= sameRequest &&
+			(whoever || line.Account == other.Account && line.EmptyPool == other.EmptyPool)
+	}
+	return line.Account != "" && line.Account == other.Account && line.Code == other.Code &&
+		line.Time.Sub(other.Time).Abs() <= patience && (!other.Logged || line.Time.Equal(other.Time))
+}
+
+// Filter takes in a turn, and gives those that can go on now.
+func (f *Failures) Filter(t *turn.Turn) (ready []*turn.Turn) {
+	for len(f.Waiting) > 0 && (t.Kind == turn.End || t.Time.Sub(f.Waiting[0].Time) > patience || len(f.Waiting) >= maxFailures) {
+		f.tell(f.Waiting[0])
+		ready, f.Waiting = append(ready, f.Waiting[0]), f.Waiting[1:]
+	}
+	switch {
+	case t.Kind == turn.Tick && len(f.Waiting) > 0:
+		// Log time waits too, so that the next heartbeat reflects the line.
+		return ready
+	case t.Failure != nil && t.Failure.LogStep > 0:
+		f.hold(t)
+		return ready
+	case t.Failure != nil:
+		record := summary(t)
+		f.Waiting = slices.DeleteFunc(f.Waiting, func(w *turn.Turn) bool { return summary(w).repeats(record) })
+		f.tell(t)
+	}
+	return append(ready, t)
+}
+
+func (f *Failures) tell(t *turn.Turn) {
+	f.Told = append(f.Told[max(0, len(f.Told)+1-maxFailures):], summary(t))
+}
+
+func (f *Failures) hold(t *turn.Turn) {
+	line := summary(t)
+	if line.EmptyPool {
+		f.absorbEarlierStep(t)
+	}
+	for i := range f.Told {
+		if line.repeats(f.Told[i]) {
+			return
+		}
+	}
+	for _, w := range f.Waiting {
+		if !line.repeats(summary(w)) {
+			continue
+		}
+		if w.Failure.Class == turn.Other && w.Account == t.Account {
+			t.Failure.Code = cmp.Or(w.Failure.Code, t.Failure.Code)
+			w.Failure = t.Failure
+		}
+		return
+	}
+	f.Waiting = append(f.Waiting, t)
+}
+
+// absorbEarlierStep drops the line that told of the same empty pool before
+// codex-lb had a request id to put on it.
+func (f *Failures) absorbEarlierStep(t *turn.Turn) {
+	for i, w := range slices.Backward(f.Waiting) {
+		if w.Failure.Class == turn.NoAccount && w.RequestID == "" && w.Failure.LogStep < t.Failure.LogStep {
+			t.Model = cmp.Or(t.Model, w.Model)
+			f.Waiting = slices.Delete(f.Waiting, i, i+1)
+			return
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package memory
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+const (
+	maxRequests = 100_000
+	// A connection lives an hour at most; a turn that began on it gets as long again.
+	openLifetime = 2 * time.Hour
+	// After its answer, only a straggling frame can still need a request.
+	answeredLifetime = time.Minute
+)
+
+// Requests remembers recent requests, since their answers name no model.
+type Requests struct {
+	// Open is keyed by account and request id: one id can fail over to another account.
+	Open    map[string]request `json:"open,omitempty"`
+	SweptAt time.Time          `json:"swept_at,omitzero"`
+}
+
+type request struct {
+	Started time.Time `json:"started"`
+	Expires time.Time `json:"expires"`
+	Seat    string    `json:"seat,omitzero"`
+	Model   string    `json:"model,omitzero"`
+	Prewarm bool      `json:"prewarm,omitzero"`
+}
+
+// Join remembers a request, or adds to an answer what its request said. It
+// reports false if a request had to be left out.
+func (r *Requests) Join(t *turn.Turn) bool {
+	if t.RequestID == "" {
+		return true
+	}
+	// Ticks never sweep: a backlog's requests must outlive a jump of the clock.
+	if t.Time.Sub(r.SweptAt).Abs() >= time.Minute {
+		r.SweptAt = t.Time
+		maps.DeleteFunc(r.Open, func(_ string, req request) bool { return req.Expires.Before(t.Time) })
+	}
+	key := t.Account + " " + t.RequestID
+	req, seen := r.Open[key]
+	switch {
+	case t.Kind == turn.Request && !seen && len(r.Open) >= maxRequests:
+		return false
+	case t.Kind == turn.Request:
+		if r.Open == nil {
+			r.Open = map[string]request{}
+		}
+		r.Open[key] = request{Started: t.Time, Expires: t.Time.Add(openLifetime), Seat: t.Seat, Model: t.Model, Prewarm: t.Prewarm}
+	case seen && (t.Seat == "" || req.Seat == "" || t.Seat == req.Seat):
+		t.Seat, t.Model, t.Prewarm = cmp.Or(t.Seat, req.Seat), cmp.Or(req.Model, t.Model), req.Prewarm
+		if !req.Started.After(t.Time) {
+			t.Started = req.Started
+		}
+		if t.Kind == turn.Completion || t.Failure != nil && t.Failure.LogStep == 0 {
+			req.Expires = t.Time.Add(answeredLifetime)
+			r.Open[key] = req
+		}
+	}
+	return true
+}

@@ -1,0 +1,221 @@
+package quota
+
+import (
+	"slices"
+	"time"
+
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+// The reasons for a block.
+const (
+	ReasonQuota   = "quota"
+	ReasonCredits = "credits"
+	ReasonAuth    = "auth"
+)
+
+// The ways in which a block ends.
+const (
+	EndReset  = "reset"
+	EndEarly  = "early"
+	EndLapsed = "lapsed"
+)
+
+const (
+	day = 24 * time.Hour
+	// A block with no known end lapses this long after its last evidence.
+	lapse, doubtfulLapse = 30 * day, 10 * time.Minute
+	// Horizon is how far back a record can lie and still matter: the longest
+	// window is a month.
+	Horizon  = 32 * day
+	maxSpans = 256
+)
+
+// Block is a time in which a limit takes no requests.
+type Block struct {
+	Reason string `json:"reason"`
+	Since  int64  `json:"since"`
+	// Until is 0 while the end is unknown.
+	Until    int64  `json:"until,omitzero"`
+	Window   string `json:"window,omitzero"`
+	Refusals int    `json:"refusals,omitzero"`
+
+	EvidenceAt time.Time `json:"evidence_at"`
+	// LastRequest tells a repeated refusal from a second one at the same time.
+	LastRequest string `json:"last_request,omitzero"`
+	// Doubtful marks a block that rests only on what may have been throttles.
+	Doubtful bool `json:"doubtful,omitzero"`
+}
+
+// Span is a block that has ended, in Unix seconds.
+type Span struct {
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+}
+
+// predates reports whether a request sent at start is news: one that was
+// already in flight says nothing about the block. With no block, all are.
+func (b *Block) predates(start time.Time) bool { return b == nil || start.After(b.EvidenceAt) }
+
+// deadline gives when and how the block ends if nothing more is heard.
+func (b *Block) deadline() (time.Time, string) {
+	switch {
+	case b.Until != 0:
+		return time.Unix(b.Until, 0).UTC(), EndReset
+	case b.Doubtful:
+		return b.EvidenceAt.Truncate(time.Second).Add(doubtfulLapse), EndLapsed
+	default:
+		return b.EvidenceAt.Truncate(time.Second).Add(lapse), EndLapsed
+	}
+}
+
+// evidence is a record's claim that a limit is blocked.
+type evidence struct {
+	at      time.Time
+	reason  string
+	end     int64
+	window  string
+	request string
+	refusal bool
+	// stale marks a refusal whose stated resets are all past.
+	stale bool
+	// weak evidence does not know the reason well enough to replace another.
+	weak     bool
+	doubtful bool
+}
+
+// transition is a change of block; the zero value is none.
+type transition struct {
+	started bool
+	ended   *Ending
+}
+
+// Ending tells of a block that is over.
+type Ending struct {
+	Block
+	At  time.Time
+	How string
+}
+
+// statedEnd gives the first reset that a refusal states and that lies ahead.
+func statedEnd(t *turn.Turn) (end int64, allPast bool) {
+	at := t.Time.Unix()
+	var stated []int64
+	if f := t.Failure; f.ResetsAt != nil {
+		stated = append(stated, *f.ResetsAt)
+	}
+	if f := t.Failure; f.ResetsInSeconds != nil {
+		stated = append(stated, at+*f.ResetsInSeconds)
+	}
+	stated = slices.DeleteFunc(stated, func(end int64) bool { return end-at > farthestReset })
+	for _, end := range stated {
+		if end > at {
+			return end, false
+		}
+	}
+	return 0, len(stated) > 0
+}
+
+// fail applies a refusal or a lockout.
+func (l *Limit) fail(t *turn.Turn, now int64) transition {
+	f := t.Failure
+	e := evidence{at: t.Time, reason: ReasonAuth, request: t.RequestID}
+	if f.LogStep > 0 && t.Time.Nanosecond() == 0 {
+		// Text logs cut the fraction off, so the failure may be up to a second later.
+		e.at = t.Time.Add(time.Second - 1)
+	}
+	if e.at.Before(l.FreeAt) {
+		return transition{}
+	}
+	if f.IsRefusal() {
+		e.reason, e.refusal, e.doubtful = string(f.Class), true, f.Doubtful
+		// The log calls depleted credits a rate limit too.
+		e.weak = f.LogStep > 0 && l.Block != nil && l.Block.Reason == ReasonCredits
+		e.end, e.stale = statedEnd(t)
+		if f.WindowMinutes != nil && *f.WindowMinutes > 0 {
+			e.window = LengthName(*f.WindowMinutes)
+		}
+	}
+	l.ObservedAt = latest(l.ObservedAt, t.Time)
+	return l.block(e, now)
+}
+
+// block starts a block, or adds evidence to the one that is open.
+func (l *Limit) block(e evidence, now int64) transition {
+	if w := l.binding(); e.end == 0 && e.reason != ReasonAuth && w != nil {
+		e.end = w.ResetAt
+	}
+	fresh := Block{Reason: e.reason, Since: e.at.Unix(), Until: e.end, EvidenceAt: e.at, Doubtful: e.doubtful}
+	if e.reason != ReasonAuth {
+		fresh.Window = l.blockingWindow(e)
+	}
+	deadline, _ := fresh.deadline()
+	current := !e.stale && deadline.Unix() > now
+
+	b, started := l.Block, false
+	switch {
+	case b == nil && !current:
+		return transition{}
+	case b == nil:
+		b, started = &fresh, true
+		l.Block = b
+	case e.at.Equal(b.EvidenceAt) && e.request == b.LastRequest && e.reason == b.Reason && (b.Refusals > 0 || !e.refusal):
+		return transition{}
+	case !current, e.at.Before(b.EvidenceAt) && !b.Doubtful, e.weak && e.reason != b.Reason:
+	case e.reason != b.Reason:
+		b.Reason, b.Until, b.Window, b.Doubtful, started = fresh.Reason, fresh.Until, fresh.Window, fresh.Doubtful, true
+	default:
+		b.confirm(&fresh, e.window != "")
+	}
+	if e.refusal {
+		b.Refusals++
+	}
+	if !e.at.Before(b.EvidenceAt) {
+		b.EvidenceAt, b.LastRequest = e.at, e.request
+	}
+	return transition{started: started}
+}
+
+// confirm takes in more evidence of the same reason.
+func (b *Block) confirm(fresh *Block, namesWindow bool) {
+	b.Doubtful = b.Doubtful && fresh.Doubtful
+	switch {
+	case fresh.Until != 0 && !near(fresh.Until, b.Until):
+		b.Until, b.Window = fresh.Until, fresh.Window
+	case namesWindow, b.Window == "":
+		b.Window = fresh.Window
+	}
+}
+
+func (l *Limit) blockingWindow(e evidence) string {
+	if e.window != "" {
+		return e.window
+	}
+	var match *Window
+	for i := range l.Windows {
+		if w := &l.Windows[i]; near(w.ResetAt, e.end) && (match == nil || w.used() >= match.used()) {
+			match = w
+		}
+	}
+	if match == nil {
+		match = l.binding()
+	}
+	if match == nil {
+		return ""
+	}
+	return match.name()
+}
+
+func (l *Limit) unblock(at time.Time, how string) transition {
+	ending := &Ending{Block: *l.Block, At: at, How: how}
+	l.Block = nil
+	if how != EndEarly {
+		l.FreeAt, l.Reached = latest(l.FreeAt, at), false
+		l.dropWindows(func(w Window) bool { return near(w.ResetAt, ending.Until) })
+	}
+	for len(l.Past) >= maxSpans || len(l.Past) > 0 && l.Past[0].To < at.Add(-Horizon).Unix() {
+		l.Past = l.Past[1:] // snapshots share the spans, so none is ever overwritten
+	}
+	l.Past = append(l.Past, Span{From: ending.Since, To: at.Unix()})
+	return transition{ended: ending}
+}

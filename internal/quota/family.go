@@ -1,0 +1,189 @@
+package quota
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+// wellKnown names the families whose id often comes without a name.
+var wellKnown = map[string]string{
+	"codex_bengalfox":      "gpt-5.3-codex-spark",
+	"base_model_inference": "gpt-reserve",
+}
+
+func canonicalID(id string) string { return strings.ReplaceAll(strings.ToLower(id), "-", "_") }
+
+func familyName(id, name string) string {
+	switch {
+	case turn.AccountWide(id), id == "" && (name == "" || turn.AccountWide(name)):
+		return turn.Codex
+	case name != "":
+		// Some events put an id where the name belongs.
+		return cmp.Or(wellKnown[canonicalID(name)], strings.ToLower(name))
+	default:
+		return cmp.Or(wellKnown[canonicalID(id)], strings.ToLower(id))
+	}
+}
+
+func isWellKnown(family string) bool {
+	for _, name := range wellKnown {
+		if name == family {
+			return true
+		}
+	}
+	return false
+}
+
+// NameFamilies gives each of t's readings its family, as far as t alone can
+// tell, and leaves one reading a family.
+func NameFamilies(t *turn.Turn) {
+	for i := range t.Readings {
+		r := &t.Readings[i]
+		r.Name = cmp.Or(r.Name, nameOf(t.Readings, r.ID))
+		r.Family = familyName(r.ID, r.Name)
+	}
+	if main := unlabelledMain(t); main != nil {
+		model := strings.ToLower(t.Model)
+		listed := readingOf(t, model)
+		if listed == nil && isWellKnown(model) || listed != nil && sameNumbers(main, listed) {
+			main.Family = model
+		}
+	}
+	mergeReadings(t)
+}
+
+func nameOf(readings []turn.Reading, id string) string {
+	for _, r := range readings {
+		if id != "" && r.Name != "" && canonicalID(r.ID) == canonicalID(id) {
+			return r.Name
+		}
+	}
+	return ""
+}
+
+// unlabelledMain gives an event's main block, if nothing says whose it is.
+func unlabelledMain(t *turn.Turn) *turn.Reading {
+	for i := range t.Readings {
+		if r := &t.Readings[i]; r.Main && r.ID == "" && r.Name == "" && r.Family == turn.Codex {
+			return r
+		}
+	}
+	return nil
+}
+
+func readingOf(t *turn.Turn, family string) *turn.Reading {
+	for i := range t.Readings {
+		if t.Readings[i].Family == family {
+			return &t.Readings[i]
+		}
+	}
+	return nil
+}
+
+func sameNumbers(a, b *turn.Reading) bool {
+	same := func(x, y turn.Slot) bool {
+		if !x.HasValues() || x.Vacant() || !y.HasValues() || y.Vacant() {
+			return (!x.HasValues() || x.Vacant()) == (!y.HasValues() || y.Vacant())
+		}
+		return agree(x.UsedPercent, y.UsedPercent, 0) && agree(x.Minutes, y.Minutes, 0) && agree(x.ResetAt, y.ResetAt, tolerance)
+	}
+	return same(a.Primary, b.Primary) && same(a.Secondary, b.Secondary)
+}
+
+// agree reports whether two numbers do not contradict each other.
+func agree[N int64 | float64](a, b *N, slack N) bool {
+	return a == nil || b == nil || max(*a-*b, *b-*a) <= slack
+}
+
+// mergeReadings sorts by family and folds readings of one family into the main one.
+func mergeReadings(t *turn.Turn) {
+	slices.SortStableFunc(t.Readings, func(a, b turn.Reading) int {
+		return cmp.Or(compareFamilies(a.Family, b.Family), trueFirst(a.Main, b.Main))
+	})
+	merged := t.Readings[:0]
+	for _, r := range t.Readings {
+		if len(merged) == 0 || merged[len(merged)-1].Family != r.Family {
+			merged = append(merged, r)
+			continue
+		}
+		into := &merged[len(merged)-1]
+		into.ID, into.Name = cmp.Or(into.ID, r.ID), cmp.Or(into.Name, r.Name)
+		into.Allowed, into.LimitReached = cmp.Or(into.Allowed, r.Allowed), cmp.Or(into.LimitReached, r.LimitReached)
+		into.PrimaryOverSecondary = cmp.Or(into.PrimaryOverSecondary, r.PrimaryOverSecondary)
+		for i, slot := range into.Slots() {
+			if other := r.Slots()[i]; !slot.HasValues() && !slot.Null {
+				*slot = *other
+			}
+		}
+	}
+	t.Readings = merged
+}
+
+// compareFamilies puts codex first, and the rest by name.
+func compareFamilies(a, b string) int {
+	return cmp.Or(trueFirst(a == turn.Codex, b == turn.Codex), strings.Compare(a, b))
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// settleFamilies finishes NameFamilies with the families that the account reported before.
+func (a *Account) settleFamilies(t *turn.Turn) {
+	for i := range t.Readings {
+		if r := &t.Readings[i]; r.Name == "" {
+			r.Family = cmp.Or(a.familyWithID(r.ID), r.Family)
+		}
+	}
+	if model := a.modelFamily(t.Model); readingOf(t, model) == nil {
+		if main := unlabelledMain(t); main != nil {
+			main.Family = model
+		}
+	}
+	mergeReadings(t)
+}
+
+func (a *Account) familyWithID(id string) string {
+	for _, l := range a.Limits {
+		if id != "" && l.ID == canonicalID(id) && wellKnown[l.ID] == "" {
+			return l.Family
+		}
+	}
+	return ""
+}
+
+// modelFamily gives the limit that a model draws on.
+func (a *Account) modelFamily(model string) string {
+	if model = strings.ToLower(model); isWellKnown(model) || a.find(model) != nil {
+		return model
+	}
+	return turn.Codex
+}
+
+// whoRefused gives the family whose limit a refusal is about.
+func (a *Account) whoRefused(t *turn.Turn) string {
+	if id := t.Failure.ActiveLimit; id != "" {
+		if name := nameOf(t.Readings, id); name != "" {
+			return familyName(id, name)
+		}
+		return cmp.Or(a.familyWithID(id), familyName(id, ""))
+	}
+	if end, _ := statedEnd(t); end != 0 {
+		for _, l := range a.Limits {
+			if slices.ContainsFunc(l.Windows, func(w Window) bool { return w.used() > 0 && near(w.ResetAt, end) }) {
+				return l.Family
+			}
+		}
+	}
+	return a.modelFamily(t.Model)
+}

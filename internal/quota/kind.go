@@ -1,0 +1,59 @@
+package quota
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+// usualMinutes gives the length of each kind of window.
+var usualMinutes = map[string]int64{"5h": 300, "1d": 1440, "7d": 10080, "30d": 43200}
+
+// kindOf gives the kind whose length is within 5% of minutes, or "".
+func kindOf(minutes *int64) string {
+	for kind, usual := range usualMinutes {
+		if minutes != nil && agree(minutes, &usual, usual/20) {
+			return kind
+		}
+	}
+	return ""
+}
+
+// LengthName names a window by its kind or, if it is of none, by its length.
+func LengthName(minutes int64) string {
+	switch kind := kindOf(&minutes); {
+	case kind != "":
+		return kind
+	case minutes%1440 == 0:
+		return fmt.Sprintf("%dd", minutes/1440)
+	case minutes%60 == 0:
+		return fmt.Sprintf("%dh", minutes/60)
+	default:
+		return fmt.Sprintf("%dm", minutes)
+	}
+}
+
+// nameWindows names slots by their length, and by position only as the
+// fallback. It adds unusual lengths to drift.
+func nameWindows(r *turn.Reading, drift []turn.Finding) []turn.Finding {
+	slots := r.Slots()
+	for _, s := range slots {
+		s.Window = kindOf(s.Minutes)
+	}
+	for i, fallback := range [2]string{"5h", "7d"} {
+		s, other := slots[i], slots[1-i]
+		if s.Window != "" || !s.HasValues() || s.Vacant() {
+			continue
+		}
+		if other.Window != fallback {
+			s.Window = fallback
+		}
+		if s.Minutes != nil {
+			if finding := (turn.Finding{Kind: "window", Name: fmt.Sprintf("%d minutes", *s.Minutes)}); !slices.Contains(drift, finding) {
+				drift = append(drift, finding)
+			}
+		}
+	}
+	return drift
+}

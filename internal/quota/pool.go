@@ -1,0 +1,92 @@
+package quota
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/quotalog/quotalog/internal/skip"
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+// Pool is the state of every account. The zero value is empty, and a pool
+// written as JSON and read back behaves exactly as before.
+type Pool struct {
+	// Now is log time.
+	Now time.Time `json:"now,omitzero"`
+	// NextBeat is the first minute that has had no heartbeat.
+	NextBeat time.Time `json:"next_beat,omitzero"`
+	// Accounts is sorted by id, then seat.
+	Accounts []*Account `json:"accounts,omitempty"`
+	Roster   Roster     `json:"-"`
+
+	// Nothing expires before due; zero when that is not known.
+	due time.Time
+}
+
+// Change is the start or the end of a block.
+type Change struct {
+	Time time.Time
+	// Row is the state after it.
+	Row Row
+	// Ending is nil for a start.
+	Ending *Ending
+}
+
+// Apply takes in one turn, once log time has reached it. It completes t with
+// what only the state can tell: the seat, the plan, the alias and who refused.
+// A reason other than "" says which limit kept a part of t out.
+func (p *Pool) Apply(t *turn.Turn) ([]Change, skip.Reason) {
+	a, reason := p.account(t)
+	if a == nil {
+		// An account that nobody keeps gives the same answers as a new one.
+		a = &Account{ID: t.Account, Seat: t.Seat}
+		p.apply(a, t)
+		return nil, reason
+	}
+	changes, reason := p.apply(a, t)
+	if due := a.due(); due.Before(p.due) {
+		p.due = due
+	}
+	return changes, reason
+}
+
+func (p *Pool) apply(a *Account, t *turn.Turn) (changes []Change, reason skip.Reason) {
+	if a.Plan == "" || !t.Time.Before(a.SeenAt) {
+		a.Plan = cmp.Or(t.Plan, a.Plan)
+	}
+	a.SeenAt = latest(a.SeenAt, t.Time)
+	listing, _ := p.Roster.lookup(a.ID, a.Seat)
+	t.Seat, t.Plan, t.Alias = a.Seat, cmp.Or(t.Plan, a.Plan), listing.Name
+
+	now := p.Now.Unix()
+	for _, l := range a.Limits {
+		l.expireWindows(now)
+	}
+	change := func(family string, apply func(*Limit) transition) {
+		l := a.limit(family)
+		if l == nil {
+			reason = skip.TooManyFamilies
+			return
+		}
+		if tr := apply(l); tr != (transition{}) && !listing.Ignore {
+			changes = append(changes, Change{Time: t.Time, Row: a.row(l, listing, now), Ending: tr.ended})
+		}
+	}
+
+	a.settleFamilies(t)
+	for i := range t.Readings {
+		r := &t.Readings[i]
+		change(r.Family, func(l *Limit) transition { return l.read(t, r, now) })
+	}
+	fail := func(l *Limit) transition { return l.fail(t, now) }
+	switch f := t.Failure; {
+	case f.IsRefusal():
+		f.Family = a.whoRefused(t)
+		change(f.Family, fail)
+	case f != nil && f.LockedOut:
+		change(turn.Codex, fail)
+	case t.Kind == turn.Completion && !t.Started.IsZero() && !t.Prewarm:
+		change(a.modelFamily(t.Model), func(l *Limit) transition { return l.complete(t) })
+	}
+	return changes, reason
+}

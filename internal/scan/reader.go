@@ -1,0 +1,169 @@
+package scan
+
+import (
+	"context"
+	"io"
+	"runtime"
+	"strings"
+)
+
+// File is what to read.
+type File struct {
+	Name string
+	Data io.ReaderAt
+	Size int64
+	// Growing says that an unfinished last line may yet be finished.
+	Growing bool
+}
+
+// isGzip goes by the content, and by the name only where the start is damaged.
+func (f *File) isGzip() bool {
+	var first [1]byte
+	if n, _ := f.Data.ReadAt(first[:], 0); n == 0 {
+		return false
+	}
+	return first[0] == magic[0] || strings.HasSuffix(f.Name, ".gz") && !strings.Contains("{ \t\r\n\xef0123456789", string(first[:]))
+}
+
+// Reader gives a file's batches in order, while later chunks are read ahead.
+//
+// A chunk that is read ahead has to guess its first member. Its batches count
+// only if the chunk before it ends exactly there; otherwise it is read again.
+// So bytes that merely look like a member never yield or lose a line.
+type Reader struct {
+	file      File
+	ctx       context.Context
+	cancel    context.CancelFunc
+	chunkSize int64
+
+	queue    []*chunk
+	planned  int64 // the end of the last chunk that was queued
+	finished int
+	position Position
+}
+
+type chunk struct {
+	to      int64
+	start   chan int64
+	batches chan Batch
+	cancel  context.CancelFunc
+	// firstLine counts the lines before the chunk, once it is trusted.
+	firstLine int64
+	trusted   bool
+}
+
+// Start begins to read file at from. Close must follow.
+func Start(ctx context.Context, file File, from Position) *Reader {
+	return start(ctx, file, from, 1<<20)
+}
+
+func start(ctx context.Context, file File, from Position, chunkSize int64) *Reader {
+	r := &Reader{file: file, chunkSize: chunkSize, position: from, planned: file.Size}
+	r.ctx, r.cancel = context.WithCancel(ctx)
+	if !file.isPipe() && file.Size-from.Offset > chunkSize && file.isGzip() {
+		r.planned = from.Offset + chunkSize
+	}
+	r.queue = append(r.queue, r.launch(from.Offset, r.planned, false))
+	return r
+}
+
+// Close stops reading ahead.
+func (r *Reader) Close() { r.cancel() }
+
+// Next gives the next batch. None follows one that is AtEnd.
+func (r *Reader) Next() Batch {
+	for len(r.queue) > 0 {
+		r.readAhead()
+		c := r.queue[0]
+		if !c.trusted {
+			r.verifyHead()
+			continue
+		}
+		select {
+		case b := <-c.batches:
+			return r.place(c, b)
+		case <-r.ctx.Done():
+			return Batch{AtEnd: true, Err: r.ctx.Err(), Safe: r.position, Lines: r.position.Line}
+		}
+	}
+	return Batch{AtEnd: true, Safe: r.position, Lines: r.position.Line}
+}
+
+// place turns a chunk's line numbers into the file's.
+func (r *Reader) place(c *chunk, b Batch) Batch {
+	for i := range b.Items {
+		b.Items[i].File = r.file.Name
+		b.Items[i].Line += c.firstLine
+	}
+	b.Lines += c.firstLine
+	b.Safe.Line += c.firstLine
+	r.position = b.Safe
+	if b.endsChunk {
+		r.dropHead()
+		b.AtEnd = b.AtEnd || b.Safe.Offset >= r.file.Size
+	}
+	return b
+}
+
+func (r *Reader) dropHead() {
+	r.queue[0].cancel()
+	r.queue = r.queue[1:]
+	r.finished++
+	r.readAhead()
+}
+
+func (r *Reader) verifyHead() {
+	c := r.queue[0]
+	if r.position.Offset >= c.to && c.to < r.file.Size {
+		r.dropHead()
+		return
+	}
+	if c.start != nil && <-c.start != r.position.Offset {
+		c.cancel()
+		c = r.launch(r.position.Offset, c.to, false)
+		r.queue[0] = c
+	}
+	c.trusted, c.firstLine = true, r.position.Line
+}
+
+// readAhead starts slowly, since a merge may open many files and then let them wait.
+func (r *Reader) readAhead() {
+	depth := min(2+2*r.finished, 2*runtime.GOMAXPROCS(0), 64)
+	for r.planned = max(r.planned, r.position.Offset); len(r.queue) < depth && r.planned < r.file.Size; {
+		to := min(r.planned+r.chunkSize, r.file.Size)
+		r.queue = append(r.queue, r.launch(r.planned, to, true))
+		r.planned = to
+	}
+}
+
+func (r *Reader) launch(from, to int64, guess bool) *chunk {
+	ctx, cancel := context.WithCancel(r.ctx)
+	c := &chunk{to: to, batches: make(chan Batch, 4), cancel: cancel}
+	if guess {
+		c.start = make(chan int64, 1)
+	}
+	go func() {
+		s := scanners.Get().(*scanner)
+		defer scanners.Put(s)
+		s.reset(&r.file, func(b Batch) bool {
+			select {
+			case c.batches <- b:
+				return ctx.Err() == nil
+			case <-ctx.Done():
+				return false
+			}
+		})
+		if guess {
+			from = s.members.find(r.file.Data, from, to, r.file.Size, s.lines.buffer)
+			c.start <- from
+		}
+		switch {
+		case from < 0:
+		case guess || r.file.isGzip():
+			s.scanGzip(from, to)
+		default:
+			s.scanPlain(from)
+		}
+	}()
+	return c
+}

@@ -1,0 +1,33 @@
+package skim
+
+// copier keeps the bytes that the cursor passes while Raw runs.
+type copier struct {
+	copying bool
+	copied  []byte
+	room    int
+	mark    []byte // the current piece, from the first byte not yet copied
+}
+
+func (c *copier) save(unread []byte) {
+	if !c.copying {
+		return
+	}
+	passed := c.mark[:len(c.mark)-len(unread)]
+	if c.room -= len(passed); c.room >= 0 {
+		c.copied = append(c.copied, passed...)
+	}
+}
+
+// Raw consumes the next value and appends it to dst as it is spelled. If it is
+// longer than limit or broken, Raw gives dst unchanged, and false.
+func (c *Cursor) Raw(dst []byte, limit int) ([]byte, bool) {
+	c.Peek()
+	c.copier = copier{copying: true, copied: dst, room: limit, mark: c.unread}
+	c.Skip()
+	c.save(c.unread)
+	c.copying = false
+	if c.room < 0 || c.broken {
+		return c.copied[:len(dst)], false
+	}
+	return c.copied, true
+}

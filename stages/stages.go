@@ -1,0 +1,65 @@
+package stages
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/quotalog/quotalog/internal/memory"
+	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/internal/skip"
+	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+// State is what a chain remembers. Treat it as opaque: save it with
+// [encoding/json] while no record is being handled, and a chain that is given
+// the restored value goes on exactly where the first one stopped.
+type State = memory.State
+
+// Account gives an account, by its ID and optionally its Seat, a Name, or says
+// to Ignore it. A listed account is in the pool even before it is seen.
+type Account = quota.Listing
+
+// Options adjusts the stages. The zero value works.
+type Options struct {
+	Accounts []Account
+	// State is where the stages keep what they remember. By default each starts empty.
+	State *State
+	// OnSkip hears of what a stage had to leave out. Stages may call it concurrently.
+	OnSkip func(pipeline.Skip)
+}
+
+// Default gives all the stages, in order. Use each result in one chain only.
+func Default(opts Options) []pipeline.Stage {
+	return []pipeline.Stage{
+		Select(opts), Normalize(opts), Reduce(opts), Classify(), Dedupe(opts), Track(opts), Describe(), Guard(opts),
+	}
+}
+
+func (o Options) state() *State {
+	if o.State == nil {
+		return &State{}
+	}
+	return o.State
+}
+
+func (o Options) skip(reason skip.Reason, file string, line int64) {
+	if reason != "" && o.OnSkip != nil {
+		o.OnSkip(skip.Notice{Reason: reason, File: file, Line: line})
+	}
+}
+
+// onTurns makes a stage that gives f one Turn at a time, with its record.
+func onTurns(f func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.Handler) error) pipeline.Stage {
+	var mu sync.Mutex
+	return pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
+		t := turn.Of(r)
+		if t == nil {
+			return next.Handle(ctx, r)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		return f(ctx, t, r, next)
+	})
+}
