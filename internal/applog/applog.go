@@ -14,8 +14,8 @@ import (
 const (
 	stepCause = iota + 1
 	stepDecision
-	// StepAnswer is the error that the client gets. It names no account.
-	StepAnswer
+	// stepAnswer is the error that the client gets. It names no account.
+	stepAnswer
 )
 
 // rules gives, for the start of each message that matters, what it says; nil if nothing.
@@ -31,8 +31,8 @@ var rules = []struct {
 	{"Auth Guardian refresh failed ", refreshFailed},
 	{"No account selected ", noAccount(stepCause)},
 	{"Proxy account selection result ", selectionResult},
-	{"Websocket account selection failed ", noAccount(StepAnswer)},
-	{"Proxy streaming exhausted accounts ", noAccount(StepAnswer)},
+	{"Websocket account selection failed ", noAccount(stepAnswer)},
+	{"Proxy streaming exhausted accounts ", noAccount(stepAnswer)},
 	{"proxy_error_response ", answer},
 }
 
@@ -56,7 +56,7 @@ func Read(text string, t *turn.Turn) bool {
 		if t.Failure = rule.read(m); t.Failure == nil {
 			return false
 		}
-		t.Account, t.RequestID, t.Model = m.account(), m.requestID(), m.value("model")
+		t.Account, t.RequestID, t.Model = AccountID(m.value("account_id")), m.requestID(), m.value("model")
 		if m.value("transport") == "websocket" {
 			t.Transport = "websocket"
 		}
@@ -119,7 +119,7 @@ func selectionResult(m message) *turn.Failure {
 // answer takes an empty pool, and the 429 that a bridge handshake leaves no
 // other trace of. The proxy's other answers are about its own clients.
 func answer(m message) *turn.Failure {
-	f := &turn.Failure{LogStep: StepAnswer, Status: m.status(), Code: m.value("code")}
+	f := &turn.Failure{LogStep: stepAnswer, Status: m.status(), Code: m.value("code")}
 	switch {
 	case f.Code == "no_accounts", f.Code == "usage_limit_reached" && m.says("Rate limit exceeded. Try again in"):
 		f.Class = turn.NoAccount
@@ -137,10 +137,11 @@ type message string
 // value gives a pair's value. It stops at free text, which could imitate a pair.
 func (m message) value(key string) string {
 	for pair := range strings.SplitSeq(string(m), " ") {
-		switch name, value, _ := strings.Cut(pair, "="); name {
-		case "message", "error", "error_message":
+		switch name, value, isPair := strings.Cut(pair, "="); {
+		case !isPair:
+		case name == "message", name == "error", name == "error_message":
 			return ""
-		case key:
+		case name == key:
 			if value = strings.Trim(value, "\"\r\n"); value == "None" || value == "-" || value == "<redacted>" {
 				return ""
 			}
@@ -168,8 +169,8 @@ func (m message) requestID() string {
 // rowSuffix is what codex-lb adds to ChatGPT's account id to name its own row.
 var rowSuffix = regexp.MustCompile(`(_[0-9a-f]{8})?(__copy\d+)?$`)
 
-func (m message) account() string {
-	id := m.value("account_id")
+// AccountID gives the archive's id for one of codex-lb's own, or "" if it has none.
+func AccountID(id string) string {
 	// The archive has no id for these, and the first kind is a hash of an address.
 	if strings.HasPrefix(id, "email_") || strings.HasPrefix(id, "local_") {
 		return ""

@@ -85,7 +85,7 @@ var (
 	MetricRefused   = counter("quotalog.entries.refused", "Entries that Loki refused for good, or that were too old to send.", Reason)
 	MetricFailing   = gauge("quotalog.delivery.failing", "1 while the last push failed and is being retried, else 0.")
 	MetricDrift     = counter("quotalog.drift.findings", "Things in the input that quotalog did not understand.", DriftKind)
-	MetricOverflows = counter("quotalog.attribute.overflows", "Times that an attribute's value was replaced because of its cap.", Attribute)
+	MetricOverflows = counter("quotalog.attribute.overflows", "Values that were replaced with `_overflow` because their attribute had reached its cap.", Attribute)
 )
 
 // PrometheusName gives the metric's name as Prometheus stores it.

@@ -1,6 +1,9 @@
 package frame
 
 import (
+	"bytes"
+
+	"github.com/quotalog/quotalog/internal/attr"
 	"github.com/quotalog/quotalog/internal/skim"
 )
 
@@ -29,8 +32,12 @@ func (e *event) isReport() bool {
 	switch string(e.kind) {
 	case "codex.rate_limits", "error", "response.failed":
 		return true
+	case "":
+		return e.hasError
 	default:
-		return len(e.kind) == 0 && e.hasError
+		// A new type of this sort is drift, which the decoder reports.
+		return !bytes.HasPrefix(e.kind, []byte("response.")) && attr.Word.Allows(string(e.kind)) &&
+			(bytes.Contains(e.kind, []byte("_limit")) || bytes.Contains(e.kind, []byte("quota")))
 	}
 }
 

@@ -56,7 +56,7 @@ func Classify(t *turn.Turn) {
 		}
 		f.LockedOut = !f.IsRefusal() && (lockouts[f.Code] || lockouts[f.Type] || f.Status == http.StatusPaymentRequired)
 		if word := cmp.Or(f.Code, f.Type); f.LogStep == 0 && classOfWord(word) == "" && !vague[word] {
-			t.Drift = append(t.Drift, turn.Finding{Kind: "error_code", Name: word})
+			t.Drift = append(t.Drift, turn.Finding{Kind: turn.NewErrorCode, Name: word})
 		}
 	}
 	for i := range t.Readings {

@@ -50,7 +50,7 @@ func nameWindows(r *turn.Reading, drift []turn.Finding) []turn.Finding {
 			s.Window = fallback
 		}
 		if s.Minutes != nil {
-			if finding := (turn.Finding{Kind: "window", Name: fmt.Sprintf("%d minutes", *s.Minutes)}); !slices.Contains(drift, finding) {
+			if finding := (turn.Finding{Kind: turn.NewWindow, Name: fmt.Sprintf("%d minutes", *s.Minutes)}); !slices.Contains(drift, finding) {
 				drift = append(drift, finding)
 			}
 		}

@@ -4,6 +4,8 @@
 package scan
 
 import (
+	"hash/crc32"
+
 	"github.com/quotalog/quotalog/internal/frame"
 	"github.com/quotalog/quotalog/internal/skip"
 )
@@ -14,6 +16,17 @@ type Position struct {
 	Offset int64 `json:"offset"`
 	// Line counts the lines before Offset.
 	Line int64 `json:"line"`
+	// Anchor is a checksum of the bytes just before Offset, in a growing file.
+	Anchor uint32 `json:"anchor"`
+}
+
+// Holds reports whether the file still has the bytes that led to a position.
+func (f *File) Holds(p Position) bool { return p.Offset <= f.Size && f.anchor(p.Offset) == p.Anchor }
+
+func (f *File) anchor(offset int64) uint32 {
+	before := make([]byte, min(offset, 256))
+	n, _ := f.Data.ReadAt(before, offset-int64(len(before)))
+	return crc32.ChecksumIEEE(before[:n])
 }
 
 // Item is a frame or, if Skip is set, the place of something that was skipped.

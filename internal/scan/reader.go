@@ -97,6 +97,9 @@ func (r *Reader) place(c *chunk, b Batch) Batch {
 	}
 	b.Lines += c.firstLine
 	b.Safe.Line += c.firstLine
+	if r.file.Growing {
+		b.Safe.Anchor = r.file.anchor(b.Safe.Offset)
+	}
 	r.position = b.Safe
 	if b.endsChunk {
 		r.dropHead()

@@ -109,7 +109,7 @@ func (s *scanner) rewind(p progress) {
 
 // settle notes that reading could start again at offset.
 func (s *scanner) settle(offset int64) {
-	s.safe, s.verified = Position{offset, s.line}, s.progress
+	s.safe, s.verified = Position{Offset: offset, Line: s.line}, s.progress
 }
 
 // flush sends the items, and a tick so that the newest time is not lost.

@@ -27,7 +27,6 @@ const (
 	TooManyFamilies Reason = "too_many_families"
 	TooManyAccounts Reason = "too_many_accounts"
 	TooManyRequests Reason = "too_many_requests"
-	StdinOverflow   Reason = "stdin_overflow"
 	UnnamedLog      Reason = "unnamed_log"
 	UndeclaredField Reason = "undeclared_field"
 )
@@ -45,7 +44,6 @@ var explanations = map[Reason]string{
 	TooManyFamilies: "the record or its account has more than 32 limit families",
 	TooManyAccounts: "the pool already holds 10,000 accounts",
 	TooManyRequests: "100,000 requests are already in flight",
-	StdinOverflow:   "10,000 records from standard input already wait for delivery",
 	UnnamedLog:      "the file is an application log; name it as a path of its own to read it",
 	UndeclaredField: "a field is not in the schema, or has a value of the wrong type",
 }

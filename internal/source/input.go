@@ -18,8 +18,8 @@ type Batches interface {
 // Input is one file in a merge.
 type Input struct {
 	Entry
-	// Open starts to read at a position.
-	Open   func(context.Context, scan.Position) (Batches, error)
+	// Open starts to read at the cursor's position.
+	Open   func(context.Context) (Batches, error)
 	Cursor *Cursor
 	// Err is why the file could not be read to its end.
 	Err error
@@ -38,17 +38,19 @@ type Cursor struct {
 
 // passed reports whether the item was handed on before. The time tells a new
 // record from an old one where a rewrite has shifted the lines.
-func (c *Cursor) passed(item *scan.Item) bool { return item.Line <= c.Done && !item.Time.After(c.Newest) }
+func (c *Cursor) passed(item *scan.Item) bool {
+	return item.Line <= c.Done && !item.Time.After(c.Newest)
+}
 
 // Inputs prepares files to be read once, whole.
 func Inputs(entries []Entry, stdin io.Reader) []*Input {
 	inputs := make([]*Input, len(entries))
 	for i, e := range entries {
-		inputs[i] = &Input{Entry: e, Cursor: &Cursor{}, Open: func(ctx context.Context, from scan.Position) (Batches, error) {
+		inputs[i] = &Input{Entry: e, Cursor: &Cursor{}, Open: func(ctx context.Context) (Batches, error) {
 			if e.Path == Stdin {
-				return scan.Start(ctx, scan.Pipe(StdinName, stdin), from), nil
+				return scan.Start(ctx, scan.Pipe(StdinName, stdin), scan.Position{}), nil
 			}
-			return openFile(ctx, e.Path, from)
+			return openFile(ctx, e.Path)
 		}}
 	}
 	return inputs
@@ -64,7 +66,7 @@ func (e Entry) name() string {
 	return e.Path
 }
 
-func openFile(ctx context.Context, path string, from scan.Position) (Batches, error) {
+func openFile(ctx context.Context, path string) (Batches, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -75,14 +77,19 @@ func openFile(ctx context.Context, path string, from scan.Position) (Batches, er
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return ownedFile{scan.Start(ctx, scan.Pipe(path, f), from), f}, nil
+		return Scan(ctx, f, scan.Pipe(path, f), scan.Position{}), nil
 	}
-	return ownedFile{scan.Start(ctx, scan.File{Name: path, Data: f, Size: info.Size()}, from), f}, nil
+	return Scan(ctx, f, scan.File{Name: path, Data: f, Size: info.Size()}, scan.Position{}), nil
+}
+
+// Scan starts to read a file, and closes its handle along with the batches.
+func Scan(ctx context.Context, handle io.Closer, file scan.File, from scan.Position) Batches {
+	return ownedFile{scan.Start(ctx, file, from), handle}
 }
 
 type ownedFile struct {
 	*scan.Reader
-	file *os.File
+	file io.Closer
 }
 
 func (o ownedFile) Close() {

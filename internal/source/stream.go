@@ -33,7 +33,7 @@ func (s *stream) open(ctx context.Context) {
 	}
 	s.opened, s.counted = true, s.Cursor.Done
 	var err error
-	if s.batches, err = s.Open(ctx, s.Cursor.Position); err != nil {
+	if s.batches, err = s.Open(ctx); err != nil {
 		s.Err, s.over = Explain(s.name(), err), true
 	}
 }

@@ -22,7 +22,7 @@ func (d *decoder) headers(block field) {
 		name, custom := strings.CutPrefix(strings.ReplaceAll(strings.ToLower(f.key), "-", "_"), "x_")
 		f.key = strings.TrimPrefix(name, "codex_") // so that no finding spells a header's name
 		if custom && !d.accountHeader(name, f) && !d.familyHeader(name, f) {
-			d.note("header", f.path())
+			d.note(turn.NewHeader, f.path())
 		}
 	})
 	for i := range d.turn.Readings {

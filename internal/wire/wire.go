@@ -22,11 +22,15 @@ const maxFindings = 64
 // reasons for any part that it left out.
 func Decode(event string, status int, t *turn.Turn) []skip.Reason {
 	d := decoder{turn: t}
-	if root := gjson.Parse(event); root.Get("type").Str == "codex.rate_limits" {
+	root := gjson.Parse(event)
+	switch kind := root.Get("type").Str; kind {
+	case "codex.rate_limits":
 		d.rateLimits(root)
-	} else {
+	case "error", "response.failed", "":
 		t.Failure = &turn.Failure{Status: status}
 		d.failure(root)
+	default:
+		d.note(turn.NewEvent, field{key: strings.Clone(kind)}.path())
 	}
 	return d.skipped
 }
@@ -65,19 +69,19 @@ func (d *decoder) members(object field, path string, read func(field)) {
 	})
 }
 
-func (d *decoder) note(kind, name string) {
+func (d *decoder) note(kind turn.FindingKind, name string) {
 	finding := turn.Finding{Kind: kind, Name: name}
 	if len(d.turn.Drift) < maxFindings && !slices.Contains(d.turn.Drift, finding) {
 		d.turn.Drift = append(d.turn.Drift, finding)
 	}
 }
 
-func (d *decoder) unknown(f field) { d.note("field", f.path()) }
+func (d *decoder) unknown(f field) { d.note(turn.NewField, f.path()) }
 
 // wrongType notes a value that could not be used, unless it only says "none".
 func (d *decoder) wrongType(f field) {
 	if f.Type != gjson.Null && f.Raw != `""` {
-		d.note("type", f.path())
+		d.note(turn.ChangedType, f.path())
 	}
 }
 

@@ -40,11 +40,11 @@ var (
 
 // misconfigured gives the remedy for each 400 that every push would get.
 var misconfigured = map[string]string{
-	"HTTP request to an HTTPS server":     "use https:// in --loki.url",
+	"HTTP request to an HTTPS server":      "use https:// in --loki.url",
 	"plain HTTP request was sent to HTTPS": "use https:// in --loki.url",
-	"allow_structured_metadata":           "set allow_structured_metadata: true in Loki's limits_config",
-	"label names; limit":                  "give fewer --loki.external-labels",
-	"missing required labels":             "add the labels that Loki enforces with --loki.external-labels",
+	"allow_structured_metadata":            "set allow_structured_metadata: true in Loki's limits_config",
+	"label names; limit":                   "give fewer --loki.external-labels",
+	"missing required labels":              "add the labels that Loki enforces with --loki.external-labels",
 }
 
 func noAnswer(err error) answer {

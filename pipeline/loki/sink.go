@@ -63,7 +63,9 @@ func New(config Config) (*Sink, error) {
 func (s *Sink) Enabled(ctx context.Context, level slog.Level) bool { return s.json.Enabled(ctx, level) }
 
 // WithAttrs implements [slog.Handler].
-func (s *Sink) WithAttrs(attrs []slog.Attr) slog.Handler { return &Sink{s.queue, s.json.WithAttrs(attrs)} }
+func (s *Sink) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return &Sink{s.queue, s.json.WithAttrs(attrs)}
+}
 
 // WithGroup implements [slog.Handler].
 func (s *Sink) WithGroup(name string) slog.Handler { return &Sink{s.queue, s.json.WithGroup(name)} }

@@ -60,10 +60,22 @@ type Turn struct {
 
 // Finding is one thing in a record that quotalog does not understand.
 type Finding struct {
-	// Kind is "field", "header", "error_code", "window" or "type".
-	Kind string
+	Kind FindingKind
 	Name string
 }
+
+// FindingKind says what is new about a Finding.
+type FindingKind string
+
+// The kinds of Finding.
+const (
+	NewEvent     FindingKind = "event"
+	NewField     FindingKind = "field"
+	NewHeader    FindingKind = "header"
+	NewErrorCode FindingKind = "error_code"
+	NewWindow    FindingKind = "window"
+	ChangedType  FindingKind = "type"
+)
 
 const key = "codexlb.turn"
 

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/quotalog/quotalog/internal/screen"
+	"github.com/quotalog/quotalog/internal/skip"
+	"github.com/quotalog/quotalog/pipeline"
+)
+
+// placesPerReason bounds the skips that are named one by one, in a minute.
+const placesPerReason = 10
+
+// diagnostics is what goes to stderr.
+type diagnostics struct {
+	out      *os.File
+	terminal bool
+	began    time.Time
+
+	mu sync.Mutex
+	// drawnAt is when the progress line was drawn; zero if it is not on the screen.
+	drawnAt time.Time
+	skips   skip.Counts
+	// recent counts what was said since recentSince, to keep repeats down.
+	recent      map[string]int
+	recentSince time.Time
+}
+
+func newDiagnostics(out *os.File) *diagnostics {
+	return &diagnostics{out: out, terminal: isTerminal(out), began: time.Now(), skips: skip.Counts{}}
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+func styleOf(f *os.File) screen.Style {
+	width, _, _ := term.GetSize(int(f.Fd()))
+	return screen.Style{Color: isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", Width: width}
+}
+
+func (d *diagnostics) write(text string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.drawnAt.IsZero() {
+		text, d.drawnAt = "\r\x1b[K"+text, time.Time{}
+	}
+	if text != "" {
+		_, _ = d.out.WriteString(text)
+	}
+}
+
+func (d *diagnostics) clearProgress() { d.write("") }
+
+func (d *diagnostics) say(format string, args ...any) {
+	d.write("quotalog: " + fmt.Sprintf(format, args...) + "\n")
+}
+
+func (d *diagnostics) fail(err error) {
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		d.say("%s", line)
+	}
+}
+
+// times counts a topic, and gives how often it has come up in this minute.
+func (d *diagnostics) times(topic string) int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if time.Since(d.recentSince) > time.Minute {
+		d.recent, d.recentSince = map[string]int{}, time.Now()
+	}
+	d.recent[topic]++
+	return d.recent[topic]
+}
+
+// problem reports something that does not end the run, once a minute at most.
+func (d *diagnostics) problem(err error) {
+	if d.times(err.Error()) == 1 {
+		d.fail(err)
+	}
+}
+
+func (d *diagnostics) skip(n skip.Notice) {
+	d.mu.Lock()
+	d.skips[n.Reason]++
+	d.mu.Unlock()
+	if times := d.times(string(n.Reason)); times <= placesPerReason {
+		d.say("skipped %s", n)
+	} else if times == placesPerReason+1 {
+		d.say("more of the kind %s are only counted", string(n.Reason))
+	}
+}
+
+func (d *diagnostics) summarizeSkips() {
+	if len(d.skips) > 0 {
+		d.say("skipped in all: %s", d.skips)
+	}
+}
+
+// progress draws a line on a terminal, once a run has taken a second.
+func (d *diagnostics) progress(t pipeline.Totals) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	elapsed := time.Since(d.began)
+	if !d.terminal || elapsed < time.Second || time.Since(d.drawnAt) < 200*time.Millisecond {
+		return
+	}
+	text := screen.Bytes(t.Bytes)
+	if t.Bytes > 0 && t.Bytes <= t.Size {
+		left := elapsed.Seconds() * float64(t.Size-t.Bytes) / float64(t.Bytes)
+		text = fmt.Sprintf("%d%% of %s, %s left", 100*t.Bytes/t.Size, screen.Bytes(t.Size), screen.Span(int64(left)))
+	}
+	d.drawnAt = time.Now()
+	_, _ = fmt.Fprintf(d.out, "\r\x1b[Kreading: %s", text)
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"log/slog"
+	"os"
+
+	"github.com/quotalog/quotalog/internal/screen"
+	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/loki"
+)
+
+// output is where entries go: stdout, Loki or both.
+type output struct {
+	sink   slog.Handler
+	stdout *bufio.Writer
+	// loki is nil with no --loki.url.
+	loki *loki.Sink
+}
+
+// stdoutBeside writes to stdout without mixing with the progress line.
+type stdoutBeside struct{ diag *diagnostics }
+
+func (s stdoutBeside) Write(p []byte) (int, error) {
+	if s.diag.terminal && isTerminal(os.Stdout) {
+		s.diag.clearProgress()
+	}
+	return os.Stdout.Write(p)
+}
+
+func newOutput(s *settings, diag *diagnostics) (*output, error) {
+	o := &output{stdout: bufio.NewWriterSize(stdoutBeside{diag}, 64<<10)}
+	o.sink = pipeline.Console(o.stdout, styleOf(os.Stdout).Color)
+	if s.format == "json" {
+		o.sink = pipeline.JSON(o.stdout)
+	}
+	if s.loki.URL == "" {
+		return o, nil
+	}
+	var err error
+	if o.loki, err = loki.New(s.loki); err != nil {
+		return nil, usageError{err}
+	}
+	if s.format == "" {
+		o.sink = o.loki
+	} else {
+		o.sink = slog.NewMultiHandler(o.sink, o.loki)
+	}
+	return o, nil
+}
+
+func (o *output) flush(ctx context.Context) error {
+	if err := o.stdout.Flush(); err != nil || o.loki == nil {
+		return err
+	}
+	return o.loki.Flush(ctx)
+}
+
+// summarize says what Loki took, and when it will show.
+func (o *output) summarize(diag *diagnostics) {
+	if o.loki == nil {
+		return
+	}
+	stats := o.loki.Stats()
+	diag.say("Loki accepted %s", screen.Count(stats.Delivered, "entry"))
+	if stats.Backfilled {
+		diag.say("entries older than 2h41m become visible to queries when Loki flushes them: in about 31 minutes, or at once after a POST to its /flush")
+	}
+}

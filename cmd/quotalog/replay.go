@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/quotalog/quotalog/internal/attr"
+	"github.com/quotalog/quotalog/internal/entry"
+	"github.com/quotalog/quotalog/internal/screen"
+	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/stages"
+)
+
+func runReplay(ctx context.Context, s *settings, diag *diagnostics) error {
+	out, err := newOutput(s, diag)
+	if err != nil {
+		return err
+	}
+	var state stages.State
+	counts := map[string]int{}
+	var sinkErr error
+	count := pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
+		counts[entry.Event(r)]++
+		sinkErr = next.Handle(ctx, r)
+		return sinkErr
+	})
+	chain := pipeline.Chain(count(out.sink), stages.Default(stages.Options{Accounts: s.accounts, State: &state, OnSkip: diag.skip})...)
+	read, err := pipeline.Replay(ctx, chain, s.paths, pipeline.Options{OnSkip: diag.skip, OnProgress: func(t pipeline.Totals) {
+		_ = out.stdout.Flush() // the writer keeps the error for the next entry
+		diag.progress(t)
+	}})
+	if sinkErr == nil && ctx.Err() == nil {
+		err = errors.Join(err, out.flush(ctx))
+	} else {
+		_ = out.stdout.Flush()
+	}
+
+	if read.Files > 0 {
+		if snapshot := state.Pool.Snapshot(); diag.terminal && len(snapshot.Rows) > 0 {
+			diag.write("\n" + screen.Status(&snapshot, styleOf(diag.out), 0) + "\n")
+		}
+		summarizeReplay(diag, read, counts)
+		out.summarize(diag)
+	}
+	if out.loki != nil {
+		err = errors.Join(err, out.loki.Stats().Err())
+	}
+	return err
+}
+
+func summarizeReplay(diag *diagnostics, read pipeline.Totals, counts map[string]int) {
+	var parts []string
+	for _, event := range attr.Events {
+		if counts[event] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[event], event))
+		}
+	}
+	entries := "entries: " + strings.Join(parts, ", ")
+	if len(parts) == 0 {
+		entries = "no entries; quotalog probe says why"
+	}
+	diag.say("read %s in %s (%s) in %s; %s", screen.Count(read.Lines, "line"), screen.Count(read.Files, "file"),
+		screen.Bytes(read.Bytes), time.Since(diag.began).Round(time.Millisecond), entries)
+	if read.Unfinished > 0 {
+		diag.say("the last gzip member of %s is unfinished, as is normal while codex-lb writes", screen.Count(read.Unfinished, "file"))
+	}
+	diag.summarizeSkips()
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/grafana/dskit/services"
+
+	"github.com/quotalog/quotalog/internal/api"
+	"github.com/quotalog/quotalog/internal/checkpoint"
+	"github.com/quotalog/quotalog/internal/metrics"
+	"github.com/quotalog/quotalog/internal/screen"
+	"github.com/quotalog/quotalog/internal/source"
+	"github.com/quotalog/quotalog/internal/tail"
+)
+
+func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
+	s.loki.Follow, s.loki.OnProblem = true, diag.problem
+	out, err := newOutput(s, diag)
+	if err != nil {
+		return err
+	}
+	folder, name, err := s.stateFile()
+	if err != nil {
+		return err
+	}
+	state, err := checkpoint.Open(folder, name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = state.Close() }()
+
+	opts := s.tailOptions(diag)
+	opts.State, opts.Sink, opts.Flush, opts.Loki = state, out.sink, out.flush, out.loki
+	opts.OnCaughtUp = func(read source.Totals) {
+		diag.say("caught up after %s in %s; following", screen.Count(read.Lines, "line"), screen.Count(read.Files, "file"))
+		out.summarize(diag)
+	}
+	t := tail.New(opts)
+	meters, err := metrics.New(ctx, t.View, buildVersion(), diag.problem)
+	if err != nil {
+		return usageError{err}
+	}
+	parts := append(t.Services(), meters.Service())
+	if s.listen != "" {
+		listener, err := api.Listen(ctx, s.listen)
+		if err != nil {
+			return err
+		}
+		diag.say("listening on http://%s", listener.Addr())
+		parts = append(parts, api.Service(listener, api.Handler(t.View, meters)))
+	}
+	return runServices(ctx, parts...)
+}
+
+func (s *settings) tailOptions(diag *diagnostics) tail.Options {
+	return tail.Options{
+		Paths: s.paths, Stdin: os.Stdin, Lookback: time.Duration(s.lookback), Accounts: s.accounts,
+		OnSkip: diag.skip, OnProblem: diag.problem,
+	}
+}
+
+// runServices runs parts until ctx ends or one of them fails.
+func runServices(ctx context.Context, parts ...services.Service) error {
+	manager, err := services.NewManager(parts...)
+	if err != nil {
+		return err
+	}
+	manager.AddListener(services.NewManagerListener(nil, nil, func(services.Service) { manager.StopAsync() }))
+	if err := manager.StartAsync(ctx); err != nil {
+		return err
+	}
+	errs := []error{manager.AwaitStopped(context.WithoutCancel(ctx))}
+	for _, part := range parts {
+		errs = append(errs, part.FailureCase())
+	}
+	return errors.Join(errs...)
+}

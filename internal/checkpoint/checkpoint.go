@@ -1,0 +1,95 @@
+// Package checkpoint keeps tail's state file: one JSON value, with a format
+// version and a checksum, replaced atomically and guarded by a lock.
+package checkpoint
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/quotalog/quotalog/internal/skip"
+)
+
+// Version is the format that this release writes. It reads every earlier one.
+const Version = 1
+
+// ErrDamaged marks a state file that has to be rebuilt.
+var ErrDamaged = errors.New("the state file is damaged")
+
+// File is a locked state file.
+type File struct {
+	path string
+	lock *flock.Flock
+}
+
+type envelope struct {
+	Version  int             `json:"version"`
+	Checksum uint32          `json:"checksum"`
+	State    json.RawMessage `json:"state"`
+}
+
+// Open creates the folder if need be, and takes its lock.
+func Open(folder, name string) (*File, error) {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot create the state folder; set --state.dir: %w", err)
+	}
+	lock := flock.New(filepath.Join(folder, "lock"), flock.SetPermissions(0o600))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("cannot lock the state folder; set --state.dir: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("%s is locked by another quotalog that is running; give this one its own --state.dir", skip.Path(folder))
+	}
+	leftovers, _ := os.ReadDir(folder)
+	for _, f := range leftovers {
+		if strings.HasPrefix(f.Name(), "."+name) { // from a save that was killed
+			_ = os.Remove(filepath.Join(folder, f.Name()))
+		}
+	}
+	return &File{filepath.Join(folder, name), lock}, nil
+}
+
+// Close releases the lock.
+func (f *File) Close() error { return f.lock.Close() }
+
+// Load gives the saved state, or nil if there is none.
+func (f *File) Load() ([]byte, error) {
+	data, err := os.ReadFile(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the state file: %w", err)
+	}
+	var e envelope
+	var state bytes.Buffer
+	// A newer format may give the other members other types, so its version counts first.
+	err = json.Unmarshal(data, &e)
+	if e.Version > Version {
+		return nil, fmt.Errorf("%s has format version %d, and this quotalog reads up to %d; use a newer one, or another --state.dir",
+			skip.Path(f.path), e.Version, Version)
+	}
+	if err != nil || e.Version < 1 || json.Compact(&state, e.State) != nil || crc32.ChecksumIEEE(state.Bytes()) != e.Checksum {
+		return nil, fmt.Errorf("%s: %w", skip.Path(f.path), ErrDamaged)
+	}
+	return state.Bytes(), nil
+}
+
+// Save replaces the file with state, which is compact JSON. If it fails, the file is as it was.
+func (f *File) Save(state []byte) error {
+	data := fmt.Appendf(nil, `{"version":%d,"checksum":%d,"state":%s}`+"\n", Version, crc32.ChecksumIEEE(state), state)
+	if err := renameio.WriteFile(f.path, data, 0o600, renameio.WithTempDir(filepath.Dir(f.path)), renameio.WithStaticPermissions(0o600)); err != nil {
+		if inner, ok := errors.AsType[*fs.PathError](err); ok {
+			err = inner.Err // its path is the temporary file's
+		}
+		return fmt.Errorf("cannot save %s: %w", skip.Path(f.path), err)
+	}
+	return nil
+}

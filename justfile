@@ -1,0 +1,28 @@
+# Everything that must pass before a change lands.
+check: fmt-check lint build test-short probe-ci
+
+fmt:
+    golangci-lint fmt
+
+fmt-check:
+    golangci-lint fmt --diff
+
+lint:
+    golangci-lint run
+
+# The compiler and go vet are the type check.
+build:
+    go build ./...
+    go vet ./...
+    go mod tidy -diff
+
+# All tests. Those that need a real Loki or Prometheus skip where there is none.
+test:
+    go test ./...
+
+test-short:
+    go test -short ./...
+
+# Fail if the fixtures hold anything that quotalog does not understand.
+probe-ci:
+    go run ./cmd/quotalog probe $(find fixtures -name '*.jsonl' -o -name '*.jsonl.gz' -o -name '*.log')
