@@ -18,7 +18,7 @@ func Track(opts Options) pipeline.Stage {
 	pool.Roster = quota.NewRoster(opts.Accounts)
 	return onTurns(func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.Handler) error {
 		if t.Undated {
-			(&quota.Pool{Now: t.Time, Roster: pool.Roster}).Apply(t)
+			_, _ = (&quota.Pool{Now: t.Time, Roster: pool.Roster}).Apply(t)
 			return next.Handle(ctx, r)
 		}
 		out := listener(ctx, next)

@@ -45,11 +45,9 @@ func watchStatus(ctx context.Context, s *settings, diag *diagnostics) error {
 
 	draw := func(ctx context.Context) error {
 		snapshot, waiting := current(ctx)
-		_, height, notATerminal := term.GetSize(int(os.Stdout.Fd()))
 		switch {
-		case ctx.Err() != nil:
-			return nil
-		case notATerminal == nil && !s.json:
+		case isTerminal(os.Stdout) && !s.json:
+			_, height, _ := term.GetSize(int(os.Stdout.Fd()))
 			text := waiting + "\n"
 			if snapshot != nil {
 				text = screen.Status(snapshot, styleOf(os.Stdout), time.Duration(s.history))

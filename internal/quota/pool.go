@@ -40,7 +40,7 @@ func (p *Pool) Apply(t *turn.Turn) ([]Change, skip.Reason) {
 	if a == nil {
 		// An account that nobody keeps gives the same answers as a new one.
 		a = &Account{ID: t.Account, Seat: t.Seat}
-		p.apply(a, t)
+		_, _ = p.apply(a, t)
 		return nil, reason
 	}
 	changes, reason := p.apply(a, t)

@@ -22,7 +22,8 @@ func (f *File) isGzip() bool {
 	if n, _ := f.Data.ReadAt(first[:], 0); n == 0 {
 		return false
 	}
-	return first[0] == magic[0] || strings.HasSuffix(f.Name, ".gz") && !strings.Contains("{ \t\r\n\xef0123456789", string(first[:]))
+	const startsText = "{ \t\r\n\xef0123456789"
+	return first[0] == magic[0] || strings.HasSuffix(f.Name, ".gz") && strings.IndexByte(startsText, first[0]) < 0
 }
 
 // Reader gives a file's batches in order, while later chunks are read ahead.

@@ -45,7 +45,7 @@ func (d *decoder) accountHeader(name string, f field) bool {
 		}
 	case "codex_rate_limit_reached_type":
 		d.turn.Failure.Reason = d.text(f, attr.Word)
-	case "codex_promo_message", "request_id", "oai_request_id":
+	case "codex_promo_message", "codex_promo_campaign_id", "request_id", "oai_request_id":
 	default:
 		key, ok := strings.CutPrefix(name, "codex_credits_")
 		return ok && d.creditsValue(key, f)
