@@ -25,7 +25,8 @@ type event struct {
 }
 
 func (e *event) reset(outbound bool) {
-	*e = event{kind: e.kind[:0], model: e.model[:0], generate: e.generate[:0], body: append(e.body[:0], '{'), outbound: outbound}
+	e.kind, e.model, e.generate, e.body = e.kind[:0], e.model[:0], e.generate[:0], append(e.body[:0], '{')
+	e.outbound, e.settled, e.hasError, e.oversize, e.broken = outbound, false, false, false, false
 }
 
 func (e *event) isReport() bool {
@@ -56,7 +57,7 @@ func (e *event) member(c *skim.Cursor) {
 		e.kind = c.Text(e.kind, maxField)
 		e.settled = len(e.kind) > 0 && !e.isReport() && !e.isRequest()
 		if e.isReport() {
-			e.body = append(append(append(appendKey(e.body, key), '"'), e.kind...), '"')
+			e.body = append(append(append(appendKey(e.body, []byte("type")), '"'), e.kind...), '"')
 		}
 	case string(key) == "model":
 		e.model = c.Text(e.model[:0], maxField)

@@ -2,10 +2,9 @@ package frame
 
 import (
 	"bytes"
+	"cmp"
 	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/quotalog/quotalog/internal/skim"
 	"github.com/quotalog/quotalog/internal/skip"
@@ -28,16 +27,15 @@ type record struct {
 
 	account, direction, requestID, timestamp, transport []byte
 	status, message                                     []byte
-	// headers outlives the line, because the next one usually repeats it.
-	headers    []byte
-	hasHeaders bool
+	headers                                             []byte
+	recent                                              recentHeaders
 
 	payload, bare event
 	carrier
 }
 
 func (r *record) read(c *skim.Cursor) {
-	r.enveloped, r.leveled, r.dockerized, r.hasHeaders = false, false, false, false
+	r.enveloped, r.leveled, r.dockerized, r.headers = false, false, false, nil
 	r.account, r.direction, r.requestID = r.account[:0], r.direction[:0], r.requestID[:0]
 	r.timestamp, r.transport, r.status, r.message = r.timestamp[:0], r.transport[:0], r.status[:0], r.message[:0]
 	r.bare.reset(false)
@@ -50,9 +48,7 @@ func (r *record) read(c *skim.Cursor) {
 			r.enveloped = true
 			r.direction = c.Text(r.direction[:0], maxField)
 		case "headers":
-			if r.hasHeaders = c.SkipSame(r.headers); !r.hasHeaders {
-				r.headers, r.hasHeaders = c.Raw(r.headers[:0], maxMember)
-			}
+			r.headers = r.recent.read(c)
 		case "payload":
 			r.enveloped = true
 			r.payload.reset(string(r.direction) == toServer)
@@ -111,7 +107,7 @@ func (r *record) archiveFrame(f *Frame) skip.Reason {
 }
 
 func (r *record) bareFrame(f *Frame) {
-	if r.hasHeaders {
+	if len(r.headers) > 0 {
 		r.bare.body = append(appendKey(r.bare.body, []byte("headers")), r.headers...)
 	}
 	f.Kind, f.Body, f.Oversize, f.Status = turn.Report, r.bare.json(), r.bare.oversize, r.statusCode()
@@ -127,25 +123,6 @@ func (r *record) statusCode() int {
 // identify fills in whose request the frame belongs to.
 func (r *record) identify(f *Frame) {
 	f.Account, f.RequestID, f.Transport = string(r.account), string(r.requestID), string(r.transport)
-	if !r.hasHeaders {
-		return
-	}
-	gjson.ParseBytes(r.headers).ForEach(func(name, value gjson.Result) bool {
-		switch {
-		case strings.EqualFold(name.Str, "x-codex-installation-id"):
-			f.Seat = strings.Clone(value.Str)
-		case f.Model == "" && strings.EqualFold(name.Str, "x-codex-routing-hint"):
-			f.Model = hintedModel(value.Str)
-		}
-		return true
-	})
-}
-
-func hintedModel(hint string) string {
-	for part := range strings.FieldsFuncSeq(hint, func(r rune) bool { return r == ';' || r == ',' }) {
-		if model, ok := strings.CutPrefix(strings.TrimSpace(part), "model="); ok {
-			return strings.Clone(model)
-		}
-	}
-	return ""
+	seat, hint := seatAndHint(r.headers)
+	f.Seat, f.Model = seat, cmp.Or(f.Model, hint)
 }

@@ -26,7 +26,8 @@ type Cursor struct {
 	broken bool
 	depth  int
 	first  bool // no member of the innermost open object was read yet
-	key    []byte
+	// key lies in the current piece, or else in longKey.
+	key, longKey []byte
 	copier
 }
 
@@ -68,6 +69,13 @@ const End = -1
 
 // Peek gives the next byte that is not white space, or End.
 func (c *Cursor) Peek() int {
+	if len(c.unread) > 0 && c.unread[0] > ' ' {
+		return int(c.unread[0])
+	}
+	return c.peekPastSpace()
+}
+
+func (c *Cursor) peekPastSpace() int {
 	for {
 		for i, b := range c.unread {
 			if b != ' ' && b != '\n' && b != '\r' && b != '\t' {
@@ -83,7 +91,7 @@ func (c *Cursor) Peek() int {
 
 // Accept consumes the next byte that is not white space, if it is b.
 func (c *Cursor) Accept(b byte) bool {
-	if (len(c.unread) == 0 || c.unread[0] != b) && c.Peek() != int(b) {
+	if c.Peek() != int(b) {
 		return false
 	}
 	c.unread = c.unread[1:]
@@ -115,6 +123,9 @@ func (c *Cursor) Enter() bool {
 func (c *Cursor) Member() bool {
 	first := c.first
 	c.first = false
+	if c.compactMember(first) {
+		return true
+	}
 	if c.Accept('}') {
 		c.depth--
 		return false
@@ -123,14 +134,36 @@ func (c *Cursor) Member() bool {
 		c.fail()
 		return false
 	}
-	c.key = c.Text(c.key[:0], maxKey)
+	c.longKey = c.Text(c.longKey[:0], maxKey)
+	c.key = c.longKey
 	if !c.Accept(':') {
 		c.fail()
 	}
 	return !c.broken
 }
 
-// Key gives the current member's key, until the next call of Member.
+// compactMember is Member for the usual case: no spaces, no escapes, and the
+// value's start in the same piece.
+func (c *Cursor) compactMember(first bool) bool {
+	rest := c.unread
+	if !first {
+		if len(rest) == 0 || rest[0] != ',' {
+			return false
+		}
+		rest = rest[1:]
+	}
+	if len(rest) == 0 || rest[0] != '"' {
+		return false
+	}
+	end := 1 + plainPrefix(rest[1:])
+	if end > maxKey || end+2 >= len(rest) || rest[end] != '"' || rest[end+1] != ':' || rest[end+2] <= ' ' {
+		return false
+	}
+	c.key, c.unread = rest[1:end], rest[end+2:]
+	return true
+}
+
+// Key gives the current member's key, until its value is consumed.
 func (c *Cursor) Key() []byte { return c.key }
 
 // Skip consumes the next value.
@@ -151,7 +184,7 @@ func (c *Cursor) Skip() {
 // SkipSame consumes the next value if it is spelled exactly like the complete
 // object known, which is far cheaper than walking it.
 func (c *Cursor) SkipSame(known []byte) bool {
-	if len(known) == 0 || known[0] != '{' || c.Peek() != '{' || !bytes.HasPrefix(c.unread, known) {
+	if len(known) == 0 || known[0] != '{' || !bytes.HasPrefix(c.unread, known) {
 		return false
 	}
 	c.unread = c.unread[len(known):]

@@ -2,7 +2,9 @@ package skim
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
+	"math/bits"
 	"unicode/utf8"
 )
 
@@ -55,43 +57,49 @@ func (c *Cursor) Text(dst []byte, limit int) []byte {
 
 // unescape appends from inside a string until it closes or dst has size bytes.
 func (c *Cursor) unescape(dst []byte, size int) (_ []byte, closed bool) {
-	for len(dst) < size {
-		if len(c.unread) == 0 && !c.refill() {
+	for rest := c.unread; ; {
+		window := rest[:min(len(rest), max(size-len(dst), 0))]
+		n := plainPrefix(window)
+		dst, rest = append(dst, window[:n]...), rest[n:]
+		switch {
+		case n < len(window) && rest[0] == '"':
+			c.unread = rest[1:]
+			return dst, true
+		case n < len(window) && len(rest) > 1 && escapes[rest[1]] != 0:
+			dst, rest = append(dst, escapes[rest[1]]), rest[2:]
+		case n < len(window):
+			c.unread = rest[1:]
+			dst = c.appendEscaped(dst)
+			rest = c.unread
+		case len(dst) >= size:
+			c.unread = rest
+			return dst, false
+		case c.refill():
+			rest = c.unread
+		default:
 			c.fail()
 			return dst, true
 		}
-		window := c.unread[:min(len(c.unread), size-len(dst))]
-		n := plainPrefix(window)
-		dst = append(dst, window[:n]...)
-		if n == len(window) {
-			c.unread = c.unread[n:]
-			continue
-		}
-		c.unread = c.unread[n+1:]
-		if window[n] == '"' {
-			return dst, true
-		}
-		dst = c.appendEscaped(dst)
 	}
-	return dst, false
 }
 
 // plainPrefix gives the length of text before its first quote or backslash.
+// Most runs are too short for IndexByte to pay, so it tests 8 bytes at a time.
 func plainPrefix(text []byte) int {
-	// Most runs are shorter than a call to IndexByte is worth.
-	const short = 16
-	for i, b := range text[:min(len(text), short)] {
-		if b == '"' || b == '\\' {
-			return i
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	i := 0
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64(text[i:])
+		quotes, slashes := word^ones*'"', word^ones*'\\'
+		// The lowest zero byte is the lowest to borrow into its high bit.
+		if found := ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
 		}
 	}
-	if i := bytes.IndexByte(text, '\\'); i >= 0 {
-		text = text[:i]
+	for i < len(text) && text[i] != '"' && text[i] != '\\' {
+		i++
 	}
-	if i := bytes.IndexByte(text, '"'); i >= 0 {
-		return i
-	}
-	return len(text)
+	return i
 }
 
 var escapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
