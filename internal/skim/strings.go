@@ -84,11 +84,11 @@ func (c *Cursor) unescape(dst []byte, size int) (_ []byte, closed bool) {
 }
 
 // plainPrefix gives the length of text before its first quote or backslash.
-// Most runs are too short for IndexByte to pay, so it tests 8 bytes at a time.
+// Most runs are too short for IndexByte to pay, so it starts 8 bytes at a time.
 func plainPrefix(text []byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	const ones, highs, short = 0x0101010101010101, 0x8080808080808080, 64
 	i := 0
-	for ; i+8 <= len(text); i += 8 {
+	for ; i+8 <= len(text) && i < short; i += 8 {
 		word := binary.LittleEndian.Uint64(text[i:])
 		quotes, slashes := word^ones*'"', word^ones*'\\'
 		// The lowest zero byte is the lowest to borrow into its high bit.
@@ -96,10 +96,12 @@ func plainPrefix(text []byte) int {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}
-	for i < len(text) && text[i] != '"' && text[i] != '\\' {
-		i++
+	for _, stop := range [...]byte{'"', '\\'} {
+		if n := bytes.IndexByte(text[i:], stop); n >= 0 {
+			text = text[:i+n]
+		}
 	}
-	return i
+	return len(text)
 }
 
 var escapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
