@@ -129,8 +129,9 @@ func (m *Merger) finishBatch(s *stream) error {
 		case b.Unfinished:
 			m.Unfinished++
 		}
-		if b.Err == nil {
-			c.Done = b.Lines // a rewrite can leave fewer lines than were read before
+		// A rewrite can leave fewer lines than were read before. A shorter log is a copy under way.
+		if b.Err == nil && !c.IsLog {
+			c.Done = b.Lines
 		}
 	}
 	if m.OnBatch == nil {
