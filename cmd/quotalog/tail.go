@@ -62,17 +62,27 @@ func (s *settings) tailOptions(diag *diagnostics) tail.Options {
 	}
 }
 
+// stopWithin bounds the wait for a part that cannot be interrupted, such as a
+// write to a pipe that nobody reads. What it has not saved, the next start repeats.
+const stopWithin = 4 * time.Second
+
 // runServices runs parts until ctx ends or one of them fails.
 func runServices(ctx context.Context, parts ...services.Service) error {
 	manager, err := services.NewManager(parts...)
 	if err != nil {
 		return err
 	}
-	manager.AddListener(services.NewManagerListener(nil, nil, func(services.Service) { manager.StopAsync() }))
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	manager.AddListener(services.NewManagerListener(nil, nil, func(services.Service) { stop() }))
 	if err := manager.StartAsync(ctx); err != nil {
 		return err
 	}
-	errs := []error{manager.AwaitStopped(context.WithoutCancel(ctx))}
+	<-ctx.Done()
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopWithin)
+	defer cancel()
+	_ = manager.AwaitStopped(patience)
+	var errs []error
 	for _, part := range parts {
 		errs = append(errs, part.FailureCase())
 	}

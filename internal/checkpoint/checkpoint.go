@@ -50,7 +50,7 @@ func Open(folder, name string) (*File, error) {
 	}
 	leftovers, _ := os.ReadDir(folder)
 	for _, f := range leftovers {
-		if strings.HasPrefix(f.Name(), "."+name) { // from a save that was killed
+		if strings.TrimRight(f.Name(), "0123456789") == "."+name { // from a save that was killed
 			_ = os.Remove(filepath.Join(folder, f.Name()))
 		}
 	}
@@ -60,36 +60,51 @@ func Open(folder, name string) (*File, error) {
 // Close releases the lock.
 func (f *File) Close() error { return f.lock.Close() }
 
-// Load gives the saved state, or nil if there is none.
-func (f *File) Load() ([]byte, error) {
+// Load decodes the saved state into state, which it leaves alone if there is
+// none. After ErrDamaged, state may be partly filled.
+func (f *File) Load(state any) error {
 	data, err := os.ReadFile(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil
 	} else if err != nil {
-		return nil, fmt.Errorf("cannot read the state file: %w", err)
+		return fmt.Errorf("cannot read the state file: %w", err)
 	}
 	var e envelope
-	var state bytes.Buffer
+	var compact bytes.Buffer
 	// A newer format may give the other members other types, so its version counts first.
 	err = json.Unmarshal(data, &e)
 	if e.Version > Version {
-		return nil, fmt.Errorf("%s has format version %d, and this quotalog reads up to %d; use a newer one, or another --state.dir",
+		return fmt.Errorf("%s has format version %d, and this quotalog reads up to %d; use a newer one, or another --state.dir",
 			skip.Path(f.path), e.Version, Version)
 	}
-	if err != nil || e.Version < 1 || json.Compact(&state, e.State) != nil || crc32.ChecksumIEEE(state.Bytes()) != e.Checksum {
-		return nil, fmt.Errorf("%s: %w", skip.Path(f.path), ErrDamaged)
+	if err != nil || e.Version < 1 || json.Compact(&compact, e.State) != nil ||
+		crc32.ChecksumIEEE(compact.Bytes()) != e.Checksum || json.Unmarshal(e.State, state) != nil {
+		return fmt.Errorf("%s: %w", skip.Path(f.path), ErrDamaged)
 	}
-	return state.Bytes(), nil
+	return nil
 }
 
 // Save replaces the file with state, which is compact JSON. If it fails, the file is as it was.
 func (f *File) Save(state []byte) error {
 	data := fmt.Appendf(nil, `{"version":%d,"checksum":%d,"state":%s}`+"\n", Version, crc32.ChecksumIEEE(state), state)
-	if err := renameio.WriteFile(f.path, data, 0o600, renameio.WithTempDir(filepath.Dir(f.path)), renameio.WithStaticPermissions(0o600)); err != nil {
+	if err := f.replace(data); err != nil {
 		if inner, ok := errors.AsType[*fs.PathError](err); ok {
 			err = inner.Err // its path is the temporary file's
 		}
 		return fmt.Errorf("cannot save %s: %w", skip.Path(f.path), err)
 	}
 	return nil
+}
+
+// replace does not use renameio.WriteFile, which would keep an older file's wider permissions.
+func (f *File) replace(data []byte) error {
+	next, err := renameio.NewPendingFile(f.path, renameio.WithTempDir(filepath.Dir(f.path)), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = next.Cleanup() }()
+	if _, err := next.Write(data); err != nil {
+		return err
+	}
+	return next.CloseAtomicallyReplace()
 }

@@ -12,6 +12,7 @@ import (
 // file is a path that is being followed.
 type file struct {
 	source.Entry
+	root *root
 	// name is the path before any rotation, and key the file's mark.
 	name, key string
 	// info is the file's state when it was last read.

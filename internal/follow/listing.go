@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -67,15 +68,14 @@ func (w *Watcher) syncFiles() {
 				f.InFolder = f.InFolder && e.InFolder
 			} else if !e.Before(w.marks.Cutoff) {
 				if f = before[e.Path]; f == nil {
-					f = &file{Entry: e, name: r.nameOf(e), key: lastKey[r.nameOf(e)]}
+					f = &file{Entry: e, root: r, name: r.nameOf(e), key: lastKey[r.nameOf(e)]}
 				}
 				after[e.Path], w.files = f, append(w.files, f)
 			}
 		}
 	}
-	for path, f := range before {
+	for path := range before {
 		if after[path] == nil {
-			f.release()
 			delete(w.problems, path)
 		}
 	}
@@ -90,8 +90,8 @@ func (w *Watcher) tidy(now time.Time) {
 		used[f.key] = true
 	}
 	maps.DeleteFunc(w.marks.Files, func(key string, mark *Mark) bool {
-		// A folder that is away may come back with its files.
-		if used[key] || slices.ContainsFunc(w.roots, func(r *root) bool { return r.err != nil && r.covers(nameInKey(key)) }) {
+		// A folder that is away, or empty as a bare mount point is, may come back with its files.
+		if used[key] || slices.ContainsFunc(w.roots, func(r *root) bool { return len(r.entries) == 0 && r.covers(nameInKey(key)) }) {
 			mark.missingSince = time.Time{}
 			return false
 		}
@@ -104,22 +104,29 @@ func (w *Watcher) tidy(now time.Time) {
 
 // pickBusy holds open the files of each root that were written to last.
 func (w *Watcher) pickBusy() {
-	before := w.busy
-	w.busy = nil
-	for _, r := range w.roots {
-		files := slices.DeleteFunc(slices.Clone(w.files), func(f *file) bool {
-			return f.info == nil || !r.covers(f.name) || slices.Contains(w.busy, f)
-		})
-		slices.SortStableFunc(files, func(a, b *file) int { return a.info.ModTime().Compare(b.info.ModTime()) })
-		w.busy = append(w.busy, files[max(0, len(files)-busyPerRoot):]...)
+	read := slices.DeleteFunc(slices.Clone(w.files), func(f *file) bool { return f.info == nil })
+	slices.SortStableFunc(read, func(a, b *file) int { return a.info.ModTime().Compare(b.info.ModTime()) })
+	picked, count := map[*file]bool{}, map[*root]int{}
+	for _, f := range slices.Backward(read) {
+		count[f.root]++
+		picked[f] = count[f.root] <= busyPerRoot
 	}
-	for _, f := range before {
-		if !slices.Contains(w.busy, f) {
-			f.release()
+	w.busy = slices.DeleteFunc(w.busy, func(f *file) bool {
+		if picked[f] {
+			return true
 		}
-	}
-	for _, f := range w.busy {
-		if f.handle == nil {
+		// One that has only just moved away stays, for the next round to read its end.
+		if info, _ := os.Stat(f.Path); f.abandoned(info) {
+			return false
+		}
+		f.release()
+		return true
+	})
+	for _, f := range w.files {
+		if !picked[f] {
+			continue
+		}
+		if w.busy = append(w.busy, f); f.handle == nil {
 			f.handle, _ = openSame(f.Path, f.info) // without it, the next round goes by the path
 		}
 	}

@@ -1,7 +1,9 @@
 package follow
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -30,8 +32,8 @@ func (r *root) changed(listedAt, now time.Time) bool {
 	if err != nil || r.seen == nil {
 		return (err != nil) != (r.seen == nil)
 	}
-	if !info.IsDir() {
-		return !os.SameFile(info, r.seen) || info.Size() < r.seen.Size()
+	if same := os.SameFile(info, r.seen); !same || !info.IsDir() {
+		return !same
 	}
 	// A second change within one grain leaves the folder's time as it was.
 	unsure := listedAt.Sub(info.ModTime()).Abs() < timestampGrain && now.Sub(listedAt) > timestampGrain/4
@@ -46,11 +48,16 @@ func (r *root) list() {
 	case r.seen.IsDir():
 		r.entries, r.err = source.ListFolder(r.path)
 	case r.seen.Mode().IsRegular():
-		r.entries = append(rotated(r.path), source.Entry{Path: r.path})
+		if r.entries, _ = source.List([]string{r.path}); len(r.entries) == 1 && r.entries[0].Hour.IsZero() {
+			r.entries = append(rotated(r.path), r.entries...)
+		}
 	default:
 		r.err = fmt.Errorf("%s: a pipe or device cannot be followed; give it as standard input, with the path -", skip.Path(r.path))
 	}
 }
+
+// unreadable reports whether the path is there, and may hide a backlog.
+func (r *root) unreadable() bool { return r.err != nil && !errors.Is(r.err, fs.ErrNotExist) }
 
 // rotation matches what logrotate and Docker add to a log's name.
 var rotation = regexp.MustCompile(`^[.-]\d[\d._-]*(\.gz)?$`)

@@ -13,37 +13,55 @@ import (
 )
 
 const (
-	// maxWaiting bounds the items that wait for delivery. Past it, the pipe's
-	// writer has to wait.
-	maxWaiting = 20_000
-	// A pipe that has been quiet this long has no backlog.
-	quiet = 300 * time.Millisecond
+	// maxWaiting bounds the batches and items that wait for delivery. Past it,
+	// the pipe's writer has to wait.
+	maxWaiting = 50_000
+	// A pipe has no backlog once it has given nothing old for this long. Its
+	// writer gets longer to start.
+	quiet, startup = 300 * time.Millisecond, 2 * time.Second
+	// A line that is younger than this on arrival is no backlog.
+	fresh = 5 * time.Second
 )
 
 // Stdin keeps what standard input gave until it is delivered, since a pipe
 // cannot be read twice.
 type Stdin struct {
-	mu      sync.Mutex
-	batches []scan.Batch
-	// released counts the batches before those, and waiting the items in them.
-	released, waiting int
-	cursor            source.Cursor
-	lastAt            time.Time
+	mu sync.Mutex
+	// The batches after delivered, up to last, wait for delivery.
+	delivered place
+	last      *link
+	drainedAt time.Time
 }
 
-// ReadStdin starts to read r, and waits a moment for its backlog so that this
-// is merged with the files' by time. Log lines older than since are left out:
+// link is a batch in a list that each reader walks at its own pace.
+type link struct {
+	batch scan.Batch
+	// total counts the batches and items up to here.
+	total int
+	next  *link
+}
+
+// place is a cursor, and the last batch that it has passed whole.
+type place struct {
+	after  *link
+	cursor source.Cursor
+}
+
+// ReadStdin starts to read r, and waits for its backlog so that this is merged
+// with the files' by time. Log lines older than since are left out:
 // `docker logs -f` starts with all that it has.
 func ReadStdin(ctx context.Context, r io.Reader, since time.Time, onProblem func(error)) *Stdin {
-	s := &Stdin{lastAt: time.Now()}
+	s := &Stdin{last: &link{}, drainedAt: time.Now().Add(startup)}
+	s.delivered.after = s.last
 	go func() {
 		pipe := scan.Start(ctx, scan.Pipe(source.StdinName, r), scan.Position{})
 		defer pipe.Close()
 		for atEnd := false; !atEnd; {
 			b := pipe.Next()
+			old := slices.ContainsFunc(b.Items, func(i scan.Item) bool { return !i.Time.IsZero() && time.Since(i.Time) > fresh })
 			b.Items = slices.DeleteFunc(b.Items, func(i scan.Item) bool { return i.FromLog && i.Time.Before(since) })
 			atEnd = b.AtEnd
-			for !s.add(b) && ctx.Err() == nil {
+			for s.add(b, old); s.full() && ctx.Err() == nil; {
 				time.Sleep(quiet / 10)
 			}
 		}
@@ -51,52 +69,55 @@ func ReadStdin(ctx context.Context, r io.Reader, since time.Time, onProblem func
 			onProblem(errors.New("standard input has ended"))
 		}
 	}()
-	for range 100 {
-		if _, drained := s.from(0); drained || ctx.Err() != nil {
-			break
-		}
+	for _, drained := s.newest(); !drained && !s.full() && ctx.Err() == nil; _, drained = s.newest() {
 		time.Sleep(quiet / 10)
 	}
 	return s
 }
 
-func (s *Stdin) add(b scan.Batch) bool {
+func (s *Stdin) add(b scan.Batch, old bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.lastAt = time.Now()
-	if s.waiting > maxWaiting {
-		return false
+	s.last.next = &link{batch: b, total: s.last.total + 1 + len(b.Items)}
+	s.last, s.drainedAt = s.last.next, time.Now()
+	if old {
+		s.drainedAt = s.drainedAt.Add(quiet)
 	}
-	s.batches, s.waiting = append(s.batches, b), s.waiting+len(b.Items)
-	return true
 }
 
-// from gives the batches from the nth on, and reports whether no more are about to come.
-func (s *Stdin) from(n int) (batches []scan.Batch, drained bool) {
+func (s *Stdin) full() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.batches[max(n-s.released, 0):]), time.Since(s.lastAt) > quiet
+	full := s.last.total-s.delivered.after.total > maxWaiting
+	if full {
+		s.drainedAt = time.Now().Add(quiet) // the pipe is quiet only because nobody reads it
+	}
+	return full
+}
+
+// newest gives the last batch, and reports whether no backlog is about to follow it.
+func (s *Stdin) newest() (last *link, drained bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.last, !time.Now().Before(s.drainedAt)
 }
 
 // stdinReader is one watcher's place in standard input.
 type stdinReader struct {
-	stdin  *Stdin
-	marks  *Marks
-	cursor source.Cursor
-	// next numbers the first batch that the cursor has not passed whole.
-	next    int
-	pending []scan.Batch
-	inBatch bool
+	stdin *Stdin
+	place
+	// current is the batch being handed on, and last the one that ends this round.
+	current, last *link
 }
 
-func (s *Stdin) reader(marks *Marks) *stdinReader {
+func (s *Stdin) reader() *stdinReader {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return &stdinReader{stdin: s, marks: marks, cursor: s.cursor, next: s.released}
+	return &stdinReader{stdin: s, place: s.delivered, current: s.delivered.after}
 }
 
 func (r *stdinReader) input() (inputs []*source.Input, drained bool) {
-	if r.pending, drained = r.stdin.from(r.next); len(r.pending) == 0 {
+	if r.last, drained = r.stdin.newest(); r.last == r.after {
 		return nil, drained
 	}
 	open := func(context.Context) (source.Batches, error) { return r, nil }
@@ -105,29 +126,26 @@ func (r *stdinReader) input() (inputs []*source.Input, drained bool) {
 
 // Next implements source.Batches.
 func (r *stdinReader) Next() scan.Batch {
-	r.Close()
-	b := r.pending[0]
-	r.pending, r.inBatch = r.pending[1:], true
-	b.AtEnd = len(r.pending) == 0
+	r.after, r.current = r.current, r.current.next
+	b := r.current.batch
+	b.AtEnd = r.current == r.last
 	return b
 }
 
 // Close implements source.Batches.
-func (r *stdinReader) Close() {
-	if r.inBatch {
-		r.next, r.inBatch = r.next+1, false
+func (r *stdinReader) Close() { r.after = r.current }
+
+// mark gives the time before which a restart can leave lines out. A line from
+// the future must not hide those that follow it.
+func (r *stdinReader) mark() time.Time {
+	if now := time.Now(); r.cursor.Newest.After(now) {
+		return now.Add(-time.Minute).UTC()
 	}
-	if r.cursor.Newest.After(r.marks.Stdin) {
-		r.marks.Stdin = r.cursor.Newest
-	}
+	return r.cursor.Newest
 }
 
 func (r *stdinReader) release() {
-	s := r.stdin
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, b := range s.batches[:r.next-s.released] {
-		s.waiting -= len(b.Items)
-	}
-	s.batches, s.released, s.cursor = slices.Delete(s.batches, 0, r.next-s.released), r.next, r.cursor
+	r.stdin.mu.Lock()
+	defer r.stdin.mu.Unlock()
+	r.stdin.delivered = r.place
 }

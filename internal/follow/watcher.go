@@ -37,7 +37,7 @@ func NewWatcher(paths []string, stdin *Stdin, marks *Marks, lookback time.Durati
 	}
 	for _, path := range paths {
 		if path == source.Stdin {
-			w.stdin = stdin.reader(marks)
+			w.stdin = stdin.reader()
 		} else if path, err := filepath.Abs(path); err == nil {
 			w.roots = append(w.roots, &root{path: path})
 		}
@@ -47,7 +47,7 @@ func NewWatcher(paths []string, stdin *Stdin, marks *Marks, lookback time.Durati
 
 // Close releases the open files.
 func (w *Watcher) Close() {
-	for _, f := range w.files {
+	for _, f := range w.busy {
 		f.release()
 	}
 }
@@ -82,31 +82,33 @@ func (w *Watcher) Round(ctx context.Context, m *source.Merger) (caughtUp bool, e
 	if listed {
 		w.pickBusy()
 	}
-	return caughtUp && w.Err() == nil, nil
+	return caughtUp && !slices.ContainsFunc(w.roots, (*root).unreadable), nil
 }
 
-// Err gives the reasons for which paths that exist cannot be read.
-func (w *Watcher) Err() error {
-	var errs []error
-	for _, r := range w.roots {
-		if r.err != nil && !errors.Is(r.err, fs.ErrNotExist) {
-			errs = append(errs, r.err)
-		}
-	}
-	return errors.Join(errs...)
+// Hopeless reports whether every path exists and cannot be read.
+func (w *Watcher) Hopeless() bool {
+	return w.stdin == nil && !slices.ContainsFunc(w.roots, func(r *root) bool { return !r.unreadable() })
 }
 
-// Delivered says that the marks have been saved, so that standard input up to
-// them is no longer needed.
+// Delivered says that the entries of all that was handed on are delivered. It
+// makes the marks ready to be saved, and frees standard input up to them.
 func (w *Watcher) Delivered() {
-	if w.stdin != nil {
-		w.stdin.release()
+	if w.stdin == nil {
+		return
 	}
+	if mark := w.stdin.mark(); mark.After(w.marks.Stdin) {
+		w.marks.Stdin = mark
+	}
+	w.stdin.release()
 }
 
 func (w *Watcher) drainAbandoned(ctx context.Context, m *source.Merger) error {
 	for _, f := range w.busy {
-		if info, _ := os.Stat(f.Path); !f.abandoned(info) {
+		info, _ := os.Stat(f.Path)
+		if info != nil && f.info != nil && info.Size() < f.info.Size() {
+			w.listedAt = time.Time{} // the rest of a truncated log is in its copy
+		}
+		if !f.abandoned(info) {
 			continue
 		}
 		if r, err := f.prepare(ctx, w.marks); err == nil {
@@ -126,7 +128,7 @@ func (w *Watcher) prepare(ctx context.Context, files []*file) (readings []*readi
 	taken := map[*Mark]bool{}
 	for _, f := range files {
 		info, err := os.Stat(f.Path)
-		if err == nil && (f.unchanged(info) || w.readBefore(f, info)) {
+		if err == nil && (!info.Mode().IsRegular() || f.unchanged(info) || w.readBefore(f, info)) {
 			continue
 		}
 		var r *reading

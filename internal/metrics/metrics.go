@@ -45,9 +45,11 @@ func New(ctx context.Context, view func() tail.View, version string, onProblem f
 	if err != nil {
 		return nil, err
 	}
-	about, err := resource.New(ctx,
-		resource.WithAttributes(attribute.String("service.name", "quotalog"), attribute.String("service.version", version)),
-		resource.WithFromEnv())
+	// Without an instance, replicas that export over OTLP would write to the same series.
+	host, _ := os.Hostname()
+	about, err := resource.New(ctx, resource.WithAttributes(
+		attribute.String("service.name", "quotalog"), attribute.String("service.version", version), attribute.String("service.instance.id", host),
+	), resource.WithFromEnv())
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}

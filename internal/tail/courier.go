@@ -11,6 +11,7 @@ import (
 	"github.com/quotalog/quotalog/internal/checkpoint"
 	"github.com/quotalog/quotalog/internal/follow"
 	"github.com/quotalog/quotalog/internal/source"
+	"github.com/quotalog/quotalog/internal/tally"
 )
 
 const (
@@ -34,33 +35,38 @@ type courier struct {
 	saveFailed bool
 }
 
-func (c *courier) start(ctx context.Context) (err error) {
-	from := c.origin
-	if c.opts.State != nil {
-		if from.state, err = c.opts.State.Load(); errors.Is(err, checkpoint.ErrDamaged) {
-			c.opts.OnProblem(fmt.Errorf("%w; rebuilding it from the archive", err))
-		} else if err != nil {
-			return err
-		}
+func (c *courier) start(ctx context.Context) error {
+	content, err := c.load()
+	if err != nil {
+		return err
 	}
-	var content saved
-	if from.state != nil {
-		if err := json.Unmarshal(from.state, &content); err != nil {
-			return fmt.Errorf("cannot use the state file: %w", err)
-		}
+	from := origin{tally: tally.New()}
+	if from.state, err = json.Marshal(content); err != nil {
+		return err
 	}
 	if slices.Contains(c.opts.Paths, source.Stdin) {
 		c.stdin = follow.ReadStdin(ctx, c.opts.Stdin, content.Marks.Stdin, c.opts.OnProblem)
 	}
-	if c.opts.Loki != nil && content.Early != nil {
-		if err := json.Unmarshal(content.Early, c.opts.Loki); err != nil {
-			return err
-		}
-	}
-	c.locked(func() { c.origin, c.movedAt, c.delivered = from, time.Now(), content.Stages.Pool.Now })
-	c.savedAt = time.Now()
+	c.origin, c.savedAt = from, time.Now()
+	c.locked(func() { c.movedAt, c.delivered = time.Now(), content.Stages.Pool.Now })
 	c.lane, err = c.newLane(from, c.opts.Sink, c.opts.OnSkip, c.opts.OnProblem)
 	return err
+}
+
+func (c *courier) load() (*saved, error) {
+	content := &saved{}
+	if c.opts.State == nil {
+		return content, nil
+	}
+	err := c.opts.State.Load(content)
+	if errors.Is(err, checkpoint.ErrDamaged) {
+		c.opts.OnProblem(fmt.Errorf("%w; rebuilding it from the archive", err))
+		return &saved{}, nil
+	}
+	if err == nil && c.opts.Loki != nil && content.Early != nil {
+		err = json.Unmarshal(content.Early, c.opts.Loki)
+	}
+	return content, err
 }
 
 func (c *courier) run(running context.Context) error {
@@ -75,8 +81,9 @@ func (c *courier) run(running context.Context) error {
 			return errStopping
 		case time.Since(c.savedAt) < 2*saveBusy:
 			return nil
+		case !c.lane.caughtUp:
+			c.publish() // as progress; later views come from whole rounds alone
 		}
-		c.publish()
 		return c.commit(ctx, true)
 	}
 
@@ -98,7 +105,7 @@ func (c *courier) follow(running, ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !announced && c.lane.merger.Files == 0 && c.lane.watcher.Err() != nil {
+		if !announced && c.lane.watcher.Hopeless() {
 			return errors.New("nothing can be read")
 		}
 		if changed {
@@ -107,7 +114,7 @@ func (c *courier) follow(running, ctx context.Context) error {
 		if err := c.commit(ctx, c.saveDue() || !announced && c.lane.caughtUp); err != nil {
 			return err
 		}
-		c.locked(func() { c.behind = c.behind && time.Since(began) > stallAfter })
+		c.locked(func() { c.behind = c.behind && (!c.lane.caughtUp || time.Since(began) > stallAfter) })
 		if !announced && c.lane.caughtUp {
 			announced = true
 			c.opts.OnCaughtUp(c.lane.merger.Totals)
@@ -127,7 +134,7 @@ func (c *courier) publish() {
 	v := c.lane.view()
 	c.locked(func() {
 		if !c.behind || !c.view.Ready {
-			c.view = v
+			c.show(v)
 		}
 	})
 }
@@ -151,17 +158,17 @@ func (c *courier) commit(ctx context.Context, save bool) (err error) {
 			return err
 		}
 	}
-	from, err := c.lane.origin()
+	// A scout must find standard input and the origin at the same place.
+	c.starting.Lock()
+	c.lane.watcher.Delivered()
+	c.origin, err = c.lane.origin()
+	c.starting.Unlock()
 	if err != nil {
 		return err
 	}
-	c.locked(func() {
-		c.origin = from
-		c.lane.watcher.Delivered()
-	})
 	c.savedAt, c.savedFiles, c.savedMarks = time.Now(), c.lane.merger.Files, len(c.lane.Marks.Files)
 	if c.opts.State != nil {
-		c.save(from.state)
+		c.save(c.origin.state)
 	}
 	return nil
 }

@@ -49,10 +49,8 @@ type lane struct {
 
 func (t *Tail) newLane(from origin, sink slog.Handler, onSkip func(skip.Notice), onProblem func(error)) (*lane, error) {
 	l := &lane{tally: from.tally.Clone()}
-	if from.state != nil {
-		if err := json.Unmarshal(from.state, &l.saved); err != nil {
-			return nil, err
-		}
+	if err := json.Unmarshal(from.state, &l.saved); err != nil {
+		return nil, err
 	}
 	opts := stages.Options{Accounts: t.opts.Accounts, State: &l.Stages, OnSkip: func(n skip.Notice) {
 		l.tally.Skips[n.Reason]++

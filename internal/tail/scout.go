@@ -13,28 +13,36 @@ const stallAfter = time.Second
 
 // scoutIfStalled keeps the view current for as long as the courier is behind.
 // The scout delivers nothing, and leaves reporting problems to the courier.
-func (t *Tail) scoutIfStalled(ctx context.Context) (err error) {
-	var l *lane
+func (t *Tail) scoutIfStalled(ctx context.Context) error {
+	var behind bool
 	t.locked(func() {
-		if t.behind = !t.movedAt.IsZero() && time.Since(t.movedAt) > stallAfter; t.behind {
-			l, err = t.newLane(t.origin, slog.DiscardHandler, func(skip.Notice) {}, func(error) {})
-		}
+		t.behind = !t.movedAt.IsZero() && time.Since(t.movedAt) > stallAfter
+		behind = t.behind
 	})
-	if l == nil {
+	if !behind {
+		return nil
+	}
+	t.starting.Lock()
+	l, err := t.newLane(t.origin, slog.DiscardHandler, func(skip.Notice) {}, func(error) {})
+	t.starting.Unlock()
+	if err != nil {
 		return err
 	}
 	defer l.watcher.Close()
-	for needed := true; needed && err == nil; needed = needed && pause(ctx, pollEvery) {
-		var changed bool
-		changed, err = l.round(ctx)
+	for behind && pause(ctx, pollEvery) {
+		changed, err := l.round(ctx)
+		if ctx.Err() == nil && err != nil {
+			return err
+		}
+		var v *View
+		if changed && l.caughtUp && err == nil {
+			v = l.view()
+		}
 		t.locked(func() {
-			if needed = t.behind; needed && changed && l.caughtUp && err == nil {
-				t.view = l.view()
+			if behind = t.behind; behind && v != nil {
+				t.show(v)
 			}
 		})
 	}
-	if ctx.Err() != nil {
-		return nil
-	}
-	return err
+	return nil
 }

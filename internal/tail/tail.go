@@ -62,9 +62,12 @@ type Tail struct {
 	opts  Options
 	stdin *follow.Stdin
 
+	// starting guards origin, which only the courier sets.
+	starting sync.Mutex
+	origin   origin
+
 	mu        sync.Mutex
 	view      *View
-	origin    origin
 	delivered time.Time
 	// movedAt is when the courier last made progress, and behind is set from a
 	// stall until it has caught up again.
@@ -74,7 +77,7 @@ type Tail struct {
 
 // New gives a tail that does nothing until its services run.
 func New(opts Options) *Tail {
-	return &Tail{opts: opts, view: &View{}, origin: origin{tally: tally.New()}}
+	return &Tail{opts: opts, view: &View{}}
 }
 
 // Services gives the parts that have to run.
@@ -99,6 +102,14 @@ func (t *Tail) View() View {
 		v.Delivery = t.opts.Loki.Stats()
 	}
 	return v
+}
+
+// show replaces the view, under the lock. The scout may have counted a file
+// that the courier never gets to see, and a counter must not go back.
+func (t *Tail) show(v *View) {
+	v.Tally.Raise(t.view.Tally)
+	v.Read.Bytes, v.Read.Lines = max(v.Read.Bytes, t.view.Read.Bytes), max(v.Read.Lines, t.view.Read.Lines)
+	t.view = v
 }
 
 func (t *Tail) locked(f func()) {

@@ -53,6 +53,24 @@ func (t Tally) Clone() Tally {
 	return Tally{maps.Clone(t.Refusals), maps.Clone(t.Errors), maps.Clone(t.Drift), maps.Clone(t.Skips)}
 }
 
+// Raise lifts each count that is lower than other's.
+func (t Tally) Raise(other Tally) {
+	for key, refusals := range other.Refusals {
+		if refusals.Count > t.Refusals[key].Count {
+			t.Refusals[key] = refusals
+		}
+	}
+	raise(t.Errors, other.Errors)
+	raise(t.Drift, other.Drift)
+	raise(t.Skips, other.Skips)
+}
+
+func raise[K comparable](counts, floor map[K]int64) {
+	for key, n := range floor {
+		counts[key] = max(counts[key], n)
+	}
+}
+
 // Count is a stage's function. Its place is after Track, which settles who refused.
 func (t Tally) Count(ctx context.Context, r slog.Record, next slog.Handler) error {
 	if tn := turn.Of(r); tn != nil {
