@@ -18,6 +18,7 @@ type Limit struct {
 	Reached bool   `json:"reached,omitzero"`
 	Block   *Block `json:"block,omitzero"`
 	Past    []Span `json:"past,omitempty"`
+	Load    load   `json:"load,omitzero"`
 
 	ObservedAt time.Time `json:"observed_at,omitzero"`
 	// ReadAt is the time of the newest reading. Older ones change nothing.

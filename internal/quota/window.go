@@ -55,9 +55,6 @@ func (w *Window) update(s *turn.Slot, at int64) {
 	} else if s.ResetAfterSeconds != nil && *s.ResetAfterSeconds <= farthestReset {
 		w.ResetAt = at + max(*s.ResetAfterSeconds, 0)
 	}
-	if s.UsedPercent != nil {
-		w.notePace(at)
-	}
 }
 
 // readWindows applies "absent is not replaced", and its two exceptions.
@@ -85,6 +82,7 @@ func (l *Limit) readWindows(r *turn.Reading, at time.Time) {
 		}
 		l.Windows[i].update(s, at.Unix())
 	}
+	l.notePace(r, at.Unix())
 }
 
 func fuller(a, b *turn.Slot) bool {
