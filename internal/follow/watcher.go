@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -84,6 +85,9 @@ func (w *Watcher) Round(ctx context.Context, m *source.Merger) (caughtUp bool, e
 	}
 	return caughtUp && !slices.ContainsFunc(w.roots, (*root).unreadable), nil
 }
+
+// Problems tells which paths and files cannot be read at present, and why.
+func (w *Watcher) Problems() []string { return slices.Sorted(maps.Values(w.problems)) }
 
 // Hopeless reports whether every path exists and cannot be read.
 func (w *Watcher) Hopeless() bool {

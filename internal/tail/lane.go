@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/follow"
@@ -56,10 +55,7 @@ func (t *Tail) newLane(from origin, sink slog.Handler, onSkip func(skip.Notice),
 		l.tally.Skips[n.Reason]++
 		onSkip(n)
 	}}
-	chain := stages.Default(opts)
-	const afterTrack = 6
-	chain = slices.Insert(chain, afterTrack, pipeline.Func(l.tally.Count))
-	l.merger = source.Merger{Chain: pipeline.Chain(sink, chain...), OnSkip: opts.OnSkip, Totals: from.totals}
+	l.merger = source.Merger{Chain: pipeline.Chain(sink, l.tally.Stages(opts)...), OnSkip: opts.OnSkip, Totals: from.totals}
 	l.watcher = follow.NewWatcher(t.opts.Paths, t.stdin, &l.Marks, t.opts.Lookback, onProblem)
 	return l, nil
 }
@@ -68,14 +64,25 @@ func (t *Tail) newLane(from origin, sink slog.Handler, onSkip func(skip.Notice),
 // then follow the clock: a backlog may hold the evidence that a block goes on.
 func (l *lane) round(ctx context.Context) (changed bool, err error) {
 	now := time.Now().Add(-writeDelay).Truncate(time.Second)
-	files, selected, wasCaughtUp := l.merger.Files, l.Stages.Selected, l.caughtUp
+	before := l.progress()
 	caughtUp, err := l.watcher.Round(ctx, &l.merger)
 	l.caughtUp = l.caughtUp || caughtUp
 	// Before the first record there is no log time, and history may yet arrive.
 	if caughtUp && !l.Stages.Selected.IsZero() && now.After(l.Stages.Selected) {
 		err = l.merger.Chain.Handle(ctx, stages.Tick(now))
 	}
-	return l.merger.Files != files || !l.Stages.Selected.Equal(selected) || l.caughtUp != wasCaughtUp, err
+	return l.progress() != before, err
+}
+
+// progress changes whenever the view does.
+type progress struct {
+	files, logTime int64
+	problems       int
+	caughtUp       bool
+}
+
+func (l *lane) progress() progress {
+	return progress{l.merger.Files, l.Stages.Selected.UnixMicro(), len(l.watcher.Problems()), l.caughtUp}
 }
 
 func (l *lane) origin() (origin, error) {
@@ -84,7 +91,7 @@ func (l *lane) origin() (origin, error) {
 }
 
 func (l *lane) view() *View {
-	return &View{Ready: l.caughtUp, Snapshot: l.Stages.Pool.Snapshot(), Tally: l.tally.Clone(), Read: l.merger.Totals}
+	return &View{Ready: l.caughtUp, Snapshot: l.Stages.Pool.Snapshot(), Tally: l.tally.Clone(), Read: l.merger.Totals, Problems: l.watcher.Problems()}
 }
 
 // pause waits for the next round, and reports whether there is to be one.

@@ -53,6 +53,8 @@ type View struct {
 	Tally    tally.Tally
 	Read     source.Totals
 	Delivery loki.Stats
+	// Problems tells which inputs cannot be read.
+	Problems []string
 	// Delivered is the log time up to which all entries are delivered.
 	Delivered time.Time
 }

@@ -5,9 +5,12 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"slices"
 
 	"github.com/quotalog/quotalog/internal/attr"
 	"github.com/quotalog/quotalog/internal/skip"
+	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/stages"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -71,8 +74,13 @@ func raise[K comparable](counts, floor map[K]int64) {
 	}
 }
 
-// Count is a stage's function. Its place is after Track, which settles who refused.
-func (t Tally) Count(ctx context.Context, r slog.Record, next slog.Handler) error {
+// Stages gives the default stages, with one that counts after Track, which settles who refused.
+func (t Tally) Stages(opts stages.Options) []pipeline.Stage {
+	const afterTrack = 6
+	return slices.Insert(stages.Default(opts), afterTrack, pipeline.Func(t.count))
+}
+
+func (t Tally) count(ctx context.Context, r slog.Record, next slog.Handler) error {
 	if tn := turn.Of(r); tn != nil {
 		for _, finding := range tn.Drift {
 			t.Drift[finding.Kind]++
