@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/grafana/dskit/services"
@@ -16,50 +17,77 @@ import (
 	"github.com/quotalog/quotalog/internal/tail"
 )
 
+const refreshEvery = time.Second
+
+// glance gives the pool, if there is one to show, and what else the user has to know.
+type glance func(context.Context) (snapshot *quota.Snapshot, notes []string)
+
 func watchStatus(ctx context.Context, s *settings, diag *diagnostics) error {
 	if !s.at.isNow() {
 		return usagef("--watch shows the present; leave out --at")
 	}
 	var parts []services.Service
-	// current gives the pool, or else the reason why there is none to show.
-	current := func(ctx context.Context) (*quota.Snapshot, string) {
-		snapshot, err := s.snapshot(ctx, diag)
-		if err != nil {
-			return nil, err.Error()
-		}
-		return snapshot, ""
-	}
+	look := s.glanceAtServer(diag)
 	if s.server == "" {
 		opts := s.tailOptions(diag)
+		opts.Lookback += time.Duration(s.history)
 		opts.Sink, opts.Flush, opts.OnCaughtUp = slog.DiscardHandler, func(context.Context) error { return nil }, func(source.Totals) {}
 		t := tail.New(opts)
-		parts = t.Services()
-		current = func(context.Context) (*quota.Snapshot, string) {
-			v := t.View()
-			if !v.Ready {
-				return nil, "reading: " + screen.Bytes(v.Read.Bytes)
-			}
-			return &v.Snapshot, ""
-		}
+		parts, look = t.Services(), glanceAtTail(t)
 	}
-
 	draw := func(ctx context.Context) error {
-		snapshot, waiting := current(ctx)
-		switch {
-		case isTerminal(os.Stdout) && !s.json:
-			_, height, _ := term.GetSize(int(os.Stdout.Fd()))
-			text := waiting + "\n"
-			if snapshot != nil {
-				text = screen.Status(snapshot, styleOf(os.Stdout), time.Duration(s.history))
-			}
-			_, err := os.Stdout.WriteString(screen.Redraw(text, height))
-			return err
-		case snapshot == nil:
-			diag.problem(errors.New(waiting))
-			return nil
-		default:
-			return s.printStatus(ctx, snapshot)
+		snapshot, notes := look(ctx)
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // being stopped is no failure
 		}
+		if isTerminal(os.Stdout) && !s.json {
+			return s.redraw(snapshot, notes)
+		}
+		for _, note := range notes {
+			diag.problem(errors.New(note))
+		}
+		if snapshot == nil {
+			return nil
+		}
+		return s.printStatus(ctx, snapshot)
 	}
-	return runServices(ctx, append(parts, services.NewTimerService(time.Second, draw, draw, nil))...)
+	return runServices(ctx, append(parts, services.NewTimerService(refreshEvery, draw, draw, nil))...)
+}
+
+func (s *settings) glanceAtServer(diag *diagnostics) glance {
+	return func(ctx context.Context) (*quota.Snapshot, []string) {
+		snapshot, err := s.snapshot(ctx, diag)
+		if err != nil {
+			return nil, []string{err.Error()}
+		}
+		return snapshot, nil
+	}
+}
+
+func glanceAtTail(t *tail.Tail) glance {
+	return func(context.Context) (*quota.Snapshot, []string) {
+		// A small archive is read at once, and the first screen should show it.
+		v := t.View()
+		for began := time.Now(); !v.Ready && time.Since(began) < refreshEvery; v = t.View() {
+			time.Sleep(refreshEvery / 50)
+		}
+		if !v.Ready {
+			return nil, append([]string{"reading: " + screen.Bytes(v.Read.Bytes)}, v.Problems...)
+		}
+		return &v.Snapshot, v.Problems
+	}
+}
+
+// redraw puts the notes on the screen too, since it wipes out what stderr said.
+func (s *settings) redraw(snapshot *quota.Snapshot, notes []string) error {
+	var text strings.Builder
+	for _, note := range notes {
+		text.WriteString(note + "\n")
+	}
+	if snapshot != nil {
+		text.WriteString(screen.Status(snapshot, styleOf(os.Stdout), time.Duration(s.history)))
+	}
+	_, height, _ := term.GetSize(int(os.Stdout.Fd()))
+	_, err := os.Stdout.WriteString(screen.Redraw(text.String(), height))
+	return err
 }
