@@ -1,0 +1,2 @@
+// Package e2e tests and measures tail as the real binary.
+package e2e
