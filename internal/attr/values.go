@@ -61,5 +61,6 @@ func spelledFrom(s string, set *[256]bool, limit int) bool {
 // looksSecret spots API keys and JWTs: clients choose request ids and models,
 // and can put anything there.
 func looksSecret(s string) bool {
-	return strings.HasPrefix(s, "sk-") || strings.HasPrefix(s, "eyJ")
+	start := s[:min(len(s), 3)]
+	return strings.EqualFold(start, "sk-") || strings.EqualFold(start, "eyJ")
 }

@@ -35,7 +35,7 @@ func (l *loader) accounts(list *yaml.Node) error {
 
 func account(node *yaml.Node) (a stages.Account, err error) {
 	err = pairs(node, func(key, value *yaml.Node) error {
-		text := strings.TrimSpace(value.Value)
+		text := strings.Join(strings.Fields(value.Value), " ")
 		switch name := spelling(key); {
 		case name != "id" && name != "seat" && name != "name" && name != "ignore":
 			return unknownKey(key, name, []string{"id", "seat", "name", "ignore"})

@@ -62,13 +62,15 @@ func (l *loader) load(path string) error {
 		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+			return errors.New(plainer.Replace(err.Error()))
 		}
 		if err := l.section("", document.Content[0]); err != nil {
 			return err
 		}
 	}
 }
+
+var plainer = strings.NewReplacer("yaml: ", "", "start any token", "start any token, such as a tab or a backtick")
 
 func at(node *yaml.Node, format string, args ...any) error {
 	return fmt.Errorf("line %d: %s", node.Line, fmt.Sprintf(format, args...))

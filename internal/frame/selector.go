@@ -31,16 +31,18 @@ func (s *Selector) Reset(line skim.Source, fold func() bool) {
 	s.line.Fold = fold
 }
 
-// More reports whether the line holds another record. It passes over byte
-// order marks, and the zeros that a crash or a truncation leaves.
+// More reports whether the line holds another record. It passes over byte order
+// marks, the zeros that a crash leaves, and the punctuation of an array of records.
 func (s *Selector) More() bool {
-	for {
-		switch b := s.line.Peek(); b {
-		case 0, 0xEF, 0xBB, 0xBF:
-			s.line.Accept(byte(b))
+	for brackets := 0; ; {
+		switch b := s.line.Peek(); {
+		case b == 0, b == 0xEF, b == 0xBB, b == 0xBF, b == ',':
+		case (b == '[' || b == ']') && brackets < 2:
+			brackets++
 		default:
 			return b != skim.End
 		}
+		s.line.Accept(byte(s.line.Peek()))
 	}
 }
 
@@ -92,19 +94,13 @@ func (s *Selector) readObject(f *Frame) skip.Reason {
 const maxText = 64 << 10
 
 func (s *Selector) readText(f *Frame) skip.Reason {
-	s.text = s.text[:0]
-	for piece := s.line.Next(); piece != nil; piece = s.line.Next() {
-		s.text = append(s.text, piece[:min(len(piece), maxText-len(s.text))]...)
-	}
+	s.text = s.line.UpToReturn(s.text[:0], maxText)
 	text := bytes.TrimSpace(s.text)
 	if data, ok := bytes.CutPrefix(text, []byte("data:")); ok {
 		return s.readInside(f, data)
 	}
 	if bytes.HasPrefix(text, []byte("event:")) {
 		return ""
-	}
-	if after, ok := bytes.CutPrefix(text, []byte("[")); ok && (len(after) == 0 || bytes.HasPrefix(bytes.TrimSpace(after), []byte("{"))) {
-		return skip.JSONArray
 	}
 	text = withoutDockerPrefix(text)
 	if bytes.HasPrefix(text, []byte("{")) {

@@ -131,7 +131,7 @@ func (v statusView) block(r *quota.Row) string {
 	parts := []string{map[string]string{
 		quota.ReasonQuota:   strings.TrimSpace(b.Window + " limit reached"),
 		quota.ReasonCredits: "out of credits",
-		quota.ReasonAuth:    "needs a new login or reactivation",
+		quota.ReasonAuth:    "needs a new login or reactivation, since",
 	}[b.Reason] + " " + Span(v.now-b.Since) + " ago"}
 	if r.ReturnsAt != 0 {
 		parts = append(parts, fmt.Sprintf("back in %s (%s)", Span(r.ReturnsAt-v.now), clock(r.ReturnsAt)))

@@ -33,8 +33,10 @@ func Bytes(n int64) string {
 		return fmt.Sprintf("%.1f GB", size/1e9)
 	case n >= 1e6:
 		return fmt.Sprintf("%.1f MB", size/1e6)
-	default:
+	case n >= 1e3:
 		return fmt.Sprintf("%.1f kB", size/1e3)
+	default:
+		return Count(n, "byte")
 	}
 }
 

@@ -126,11 +126,12 @@ func (c *Cursor) Member() bool {
 	if c.compactMember(first) {
 		return true
 	}
-	if c.Accept('}') {
+	separated := first || c.Accept(',')
+	if c.Accept('}') { // after a comma too, which hand edits leave
 		c.depth--
 		return false
 	}
-	if !first && !c.Accept(',') || c.Peek() != '"' {
+	if !separated || c.Peek() != '"' {
 		c.fail()
 		return false
 	}

@@ -1,5 +1,7 @@
 package skim
 
+import "bytes"
+
 // copier keeps the bytes that the cursor passes while Raw runs.
 type copier struct {
 	copying bool
@@ -30,4 +32,18 @@ func (c *Cursor) Raw(dst []byte, limit int) ([]byte, bool) {
 		return c.copied[:len(dst)], false
 	}
 	return c.copied, true
+}
+
+// UpToReturn consumes text that is not JSON, up to a carriage return or the
+// end, and appends its first limit bytes to dst.
+func (c *Cursor) UpToReturn(dst []byte, limit int) []byte {
+	for piece := c.Next(); piece != nil; piece = c.Next() {
+		text, rest, found := bytes.Cut(piece, []byte{'\r'})
+		dst = append(dst, text[:min(len(text), max(limit-len(dst), 0))]...)
+		if found {
+			c.unread = rest
+			break
+		}
+	}
+	return dst
 }

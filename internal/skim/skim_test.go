@@ -72,7 +72,7 @@ func FuzzAgreesWithTheStandardLibrary(f *testing.F) {
 }
 
 func TestBrokenText(t *testing.T) {
-	for _, text := range []string{`{`, `{"a"`, `{"a":}`, `{"a":1 "b":2}`, `{"a":"x`, `{"a":[1,{]`, `{"a":1,}`, `{a:1}`, `{"\q":1}`, `{"\u12":1}`} {
+	for _, text := range []string{`{`, `{"a"`, `{"a":}`, `{"a":1 "b":2}`, `{"a":"x`, `{"a":[1,{]`, `{,}`, `{a:1}`, `{"\q":1}`, `{"\u12":1}`} {
 		for _, size := range []int{1, 100} {
 			c := cursor(text, size)
 			members(c)

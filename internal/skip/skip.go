@@ -16,7 +16,6 @@ type Reason string
 // The reasons.
 const (
 	BadJSON         Reason = "bad_json"
-	JSONArray       Reason = "json_array"
 	NotARecord      Reason = "not_a_record"
 	BadDirection    Reason = "bad_direction"
 	BadTimestamp    Reason = "bad_timestamp"
@@ -33,7 +32,6 @@ const (
 
 var explanations = map[Reason]string{
 	BadJSON:         "the line is not valid JSON, or is cut short",
-	JSONArray:       "the line starts a JSON array; write one record a line, as `jq -c '.[]'` does",
 	NotARecord:      "the line is no archive record, Codex event or codex-lb log line",
 	BadDirection:    "the record's direction is neither server_to_codex nor codex_to_server",
 	BadTimestamp:    "the record has no timestamp like 2026-09-12T07:55:04+00:00, with a zone, from 2020 on",

@@ -92,7 +92,7 @@ func (m *Merger) passLine(ctx context.Context, s *stream) error {
 
 func (m *Merger) pass(ctx context.Context, s *stream, item *scan.Item) error {
 	switch {
-	case s.Cursor.IsLog && (item.Skip == skip.NotARecord || item.Skip == skip.JSONArray):
+	case s.Cursor.IsLog && item.Skip == skip.NotARecord:
 		// Banners and tracebacks are normal in an application log.
 	case item.Skip != "":
 		s.hasSkips = true

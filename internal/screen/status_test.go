@@ -1,0 +1,88 @@
+package screen
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/quotalog/quotalog/internal/quota"
+)
+
+const now = 1789200000
+
+func usage(kind string, used float64, resetIn int64) quota.Usage {
+	return quota.Usage{Kind: kind, Name: kind, Used: &used, ResetAt: now + resetIn, ReadAt: now - 3540}
+}
+
+func TestStatus(t *testing.T) {
+	filling := usage("5h", 62, 9000)
+	filling.ExhaustsAt = now + 3000
+	s := &quota.Snapshot{
+		Time: time.Unix(now, 0),
+		Rows: []quota.Row{
+			{Account: "a", Name: "alpha", Plan: "plus", Family: "codex", State: quota.OK, Windows: []quota.Usage{filling, usage("7d", 99.9, 90000)},
+				Past: []quota.Span{{From: now - 86400, To: now - 64000}}},
+			{Account: "a", Name: "alpha", Family: "gpt-reserve", State: quota.OK, Windows: []quota.Usage{usage("7d", 3, 500)}},
+			{Account: "a", Name: "alpha", Family: "spark", State: quota.Blocked, ReturnsAt: now + 500, Windows: []quota.Usage{usage("5h", 100, 500)}},
+			{Account: "b", Seat: "1", Family: "codex", State: quota.Blocked, Block: &quota.Block{Reason: "auth", Since: now - 60}, ObservedAt: now - 60},
+			{Account: "b", Seat: "2", Plan: "prolite", Family: "codex", State: quota.Blocked, ReturnsAt: now + 400000, Windows: []quota.Usage{usage("7d", 100, 400000)},
+				Block: &quota.Block{Reason: "quota", Window: "7d", Since: now - 7200, Until: now + 400000, Refusals: 2}},
+			{Account: "c", Family: "codex", State: quota.OK},
+		},
+		Totals: quota.Totals{Accounts: 4, Available: 2, Blocked: 2, NextResetAt: now + 400000, ExhaustsAt: now + 7200},
+	}
+	assert.Equal(t, `
+ACCOUNT  PLAN     STATE    USED          RESETS  USED          RESETS  AGE
+b/2      prolite  blocked                        7d █████ 100%  4d15h  59m
+ └ 7d limit reached 2h00m ago, back in 4d15h (Sep 16 23:06 UTC), 2 refusals
+b/1               blocked                                              1m
+ └ needs a new login or reactivation, since 1m ago
+alpha    plus     ok       5h ███░░  62%  2h30m  7d ████░  99%  1d01h  59m
+ └ at this pace 5h is full in 50m
+ └ spark: blocked, 5h at 100%, back in 8m
+c                 ok                                                   -
+
+BLOCKED  1d00h ago                                            now  TOTAL
+b/2      ···················································█████  2h00m
+b/1      ·······················································▄  1m
+alpha    ███████████████·········································  6h13m
+c        ························································  -
+
+Pool at 2026-09-12 08:00 UTC: 2 of 4 available, 2 blocked
+Next back: b/2 in 4d15h (Sep 16 23:06 UTC)
+At this pace the pool runs dry in 2h00m (Sep 12 10:00 UTC)
+`, "\n"+Status(s, Style{}, 24*time.Hour))
+}
+
+func TestTheWidestStatusFits80ColumnsAndColourChangesNothingElse(t *testing.T) {
+	s := &quota.Snapshot{Time: time.Unix(now, 0), Totals: quota.Totals{Accounts: 200, NextResetAt: now + 2500000}}
+	for i := range 200 {
+		r := quota.Row{
+			Account: fmt.Sprintf("00000000-0000-4000-8000-%012d", i), Seat: "11111111", Plan: "free_workspace", Family: "codex", State: quota.OnCredits,
+			Windows: []quota.Usage{usage("5h", 1e6, 17000), usage("1d", 100, 86000), usage("7d", -5, 600000), usage("30d", 100, 2500000)},
+		}
+		if i%2 == 0 {
+			r.Name, r.State, r.ReturnsAt = strings.Repeat("名", 20), quota.Blocked, now+2500000
+			r.Block = &quota.Block{Reason: "quota", Window: "30d", Since: now - 2000000, Refusals: 12345}
+		}
+		model := r
+		model.Family = strings.Repeat("m", 128)
+		s.Rows = append(s.Rows, r, model)
+	}
+	plain := Status(s, Style{}, 30*24*time.Hour)
+	for line := range strings.Lines(plain) {
+		assert.LessOrEqual(t, columns.StringWidth(line), 80, line)
+	}
+	assert.Contains(t, plain, "199 ", "ids that differ only at their ends stay apart")
+	coloured := Status(s, Style{Color: true}, 30*24*time.Hour)
+	assert.NotEqual(t, plain, coloured)
+	assert.Equal(t, plain, regexp.MustCompile("\x1b\\[\\d+m").ReplaceAllString(coloured, ""))
+
+	screenful := Redraw(plain, 24)
+	assert.Equal(t, 23, strings.Count(screenful, "\n"))
+	assert.Contains(t, screenful, "Pool at")
+}
