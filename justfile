@@ -26,3 +26,7 @@ test-short:
 # Fail if the fixtures hold anything that quotalog does not understand.
 probe-ci:
     go run ./cmd/quotalog probe $(find fixtures -name '*.jsonl' -o -name '*.jsonl.gz' -o -name '*.log')
+
+# Generate the dashboards, the alert rules and docs/reference.md.
+dashboards:
+    go run ./dashboards/generate

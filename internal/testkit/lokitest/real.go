@@ -36,6 +36,13 @@ type Real struct {
 // skips the test if there is none, or with -short. Flags go to Loki after its config.
 func StartReal(t testing.TB, flags ...string) *Real {
 	t.Helper()
+	return StartRealWith(t, defaultConfig, flags...)
+}
+
+// StartRealWith is StartReal with another config, which must take its storage
+// and ports from LOKI_DIR, LOKI_HTTP_PORT and LOKI_GRPC_PORT.
+func StartRealWith(t testing.TB, configText string, flags ...string) *Real {
+	t.Helper()
 	binary, err := exec.LookPath(cmp.Or(os.Getenv("LOKI_BIN"), "loki"))
 	if os.Getenv("LOKI_BIN") != "" {
 		require.NoError(t, err)
@@ -45,7 +52,7 @@ func StartReal(t testing.TB, flags ...string) *Real {
 	}
 	dir, port := t.TempDir(), FreePort(t)
 	config := filepath.Join(dir, "loki.yaml")
-	require.NoError(t, os.WriteFile(config, []byte(defaultConfig), 0o600))
+	require.NoError(t, os.WriteFile(config, []byte(configText), 0o600))
 	l := &Real{
 		URL: "http://127.0.0.1:" + port, Dir: dir, binary: binary,
 		args: append([]string{"-config.file=" + config, "-config.expand-env=true"}, flags...),
