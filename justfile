@@ -30,3 +30,17 @@ probe-ci:
 # Generate the dashboards, the alert rules and docs/reference.md.
 dashboards:
     go run ./dashboards/generate
+
+# Time each command against inflating alone, on a folder of archives or a synthetic 300 MB.
+bench folder="":
+    go test ./internal/bench -run '^$' -bench 'Commands|Chain' -benchtime 5x -timeout 1h -archive '{{ if folder == "" { "" } else { join(invocation_directory(), folder) } }}'
+    go test ./internal/bench -run '^$' -bench 'StartUp|PassThrough'
+
+# Run each fuzzer in turn.
+fuzz time="1m":
+    grep -rHo '^func Fuzz[A-Za-z]*' --include '*_test.go' . | while IFS=': ' read -r file _ name; do \
+        go test "$(dirname "$file")" -run '^$' -fuzz "^$name\$" -fuzztime {{ time }} -fuzzminimizetime 2s || exit; done
+
+# Build the release archives in dist/, without publishing them.
+release:
+    goreleaser release --snapshot --clean

@@ -1,0 +1,26 @@
+version: 2
+project_name: quotalog
+builds:
+  - main: ./cmd/quotalog
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{.Version}}"]
+    mod_timestamp: "{{.CommitTimestamp}}"
+archives:
+  - formats: [tar.gz]
+    files:
+      - LICENSE
+      - README.md
+      - CHANGELOG.md
+      - docs
+      - dashboards/*.json
+      - dashboards/alerts/*.yaml
+      - deploy/*.service
+      - fixtures/incident.jsonl
+      - fixtures/README.md
+checksum:
+  name_template: checksums.txt
+changelog:
+  disable: true
