@@ -2,13 +2,8 @@ package scan
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"slices"
-
-	"github.com/quotalog/quotalog/internal/frame"
-	"github.com/quotalog/quotalog/internal/skip"
 )
 
 // scanGzip reads members from the one at from, until one ends with a whole
@@ -55,55 +50,4 @@ func (s *scanner) readMember() (released bool) {
 		}
 	}
 	return released
-}
-
-// readPastDamage deals with a member that did not inflate. One that is merely
-// cut short has true lines up to the cut; after any other error none can be trusted.
-func (s *scanner) readPastDamage(released bool) (atEnd, unfinished bool) {
-	start, cut := s.members.start, errors.Is(s.lines.stop, io.ErrUnexpectedEOF)
-	from := start + 1
-	if s.file.isPipe() {
-		from = max(from, s.members.offset()-pipeRewind)
-	}
-	next := s.members.find(s.file.Data, from, s.file.Size, s.file.Size, s.lines.buffer)
-	if next >= 0 && !released {
-		// The inflater ran on into the next member, so read this one again alone.
-		s.rewind(s.verified)
-		s.resume(start, next)
-		released = s.readMember()
-		cut = errors.Is(s.lines.stop, io.ErrUnexpectedEOF)
-	}
-	if cut {
-		s.salvage()
-	} else {
-		s.rewind(s.verified)
-	}
-	if next < 0 && cut {
-		return true, true
-	}
-
-	detail := fmt.Sprintf("from byte %d to the end", start)
-	if next >= 0 {
-		detail = fmt.Sprintf("bytes %d to %d", start, next)
-	}
-	if released && !cut {
-		detail += "; entries already taken from these bytes may be wrong"
-	}
-	s.line++
-	s.add(Item{Frame: frame.Frame{Line: s.line}, Skip: skip.DamagedGzip, Detail: detail})
-	s.rewind(s.progress)
-	if next < 0 {
-		return true, false
-	}
-	s.resume(next, s.file.Size)
-	s.settle(next)
-	return false, false
-}
-
-// salvage keeps the records before a cut. Bad lines there may be only its effect.
-func (s *scanner) salvage() {
-	s.rewind(s.complete)
-	good := slices.DeleteFunc(s.items[s.verified.kept:], func(item Item) bool { return item.Skip != "" })
-	s.kept = s.verified.kept + len(good)
-	s.rewind(s.progress)
 }

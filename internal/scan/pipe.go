@@ -1,47 +1,101 @@
 package scan
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io"
 	"math"
+	"sync"
 )
 
-// pipeRewind is how far back a pipe can be read again, to look for the member
-// after a damaged one.
-const pipeRewind = 1 << 20
+const (
+	// pipeWindow is how much of a pipe is in memory, for chunks to read in parallel.
+	pipeWindow = 8 << 20
+	// pipeRewind is how much of that lies behind, to look for the member after a damaged one.
+	pipeRewind = 1 << 20
+)
 
 // Pipe gives a file for a stream that cannot seek.
-func Pipe(name string, r io.Reader) File {
-	return File{Name: name, Data: &pipe{input: r, ring: make([]byte, 4*pipeRewind)}, Size: math.MaxInt64}
+func Pipe(name string, r io.Reader) File { return File{Name: name, Size: math.MaxInt64, stream: r} }
+
+func (f *File) isPipe() bool { return f.stream != nil }
+
+// pipe is a window on a stream. It slides with the chunk that leads, which is
+// the one whose batches are being taken; chunks ahead of the window wait.
+type pipe struct {
+	mu      sync.Mutex
+	changed sync.Cond
+	// ring holds the bytes from floor to total.
+	ring         []byte
+	floor, total int64
+	err          error
+	leader       *chunk
 }
 
-func (f *File) isPipe() bool { return f.Size == math.MaxInt64 }
+func newPipe(ctx context.Context, stream io.Reader) *pipe {
+	p := &pipe{ring: make([]byte, pipeWindow)}
+	p.changed.L = &p.mu
+	context.AfterFunc(ctx, func() { p.update(func() { p.err = ctx.Err() }) })
+	go p.pump(stream)
+	return p
+}
 
-// pipe remembers the last bytes of a stream. Unlike other ReaderAts, it gives
+func (p *pipe) update(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change()
+	p.changed.Broadcast()
+}
+
+func (p *pipe) pump(stream io.Reader) {
+	for free := p.waitForRoom(); free != nil; free = p.waitForRoom() {
+		n, err := stream.Read(free)
+		p.update(func() { p.total, p.err = p.total+int64(n), cmp.Or(p.err, err) })
+	}
+}
+
+func (p *pipe) waitForRoom() []byte {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.err == nil {
+		if room := p.floor + pipeWindow - p.total; room > 0 {
+			free := p.ring[p.total%pipeWindow:]
+			return free[:min(int64(len(free)), room)]
+		}
+		p.changed.Wait()
+	}
+	return nil
+}
+
+// pipeView is a pipe as one chunk reads it. Unlike other ReaderAts, it gives
 // what has arrived and does not wait for the rest.
-type pipe struct {
-	input io.Reader
-	ring  []byte
-	total int64
-	err   error
+type pipeView struct {
+	*pipe
+	ctx   context.Context
+	chunk *chunk
 }
 
 var errTooFarBack = errors.New("a pipe cannot be read again that far back")
 
-func (p *pipe) ReadAt(dst []byte, offset int64) (int, error) {
-	size := int64(len(p.ring))
-	for offset >= p.total && p.err == nil {
-		free := p.ring[p.total%size:]
-		var n int
-		n, p.err = p.input.Read(free[:min(len(free), pipeRewind)])
-		p.total += int64(n)
+func (v pipeView) ReadAt(dst []byte, offset int64) (int, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for ; v.ctx.Err() == nil; v.changed.Wait() {
+		// Twice the rewind, since a chunk reads ahead of what it inflates.
+		if floor := min(offset-2*pipeRewind, v.total); v.leader == v.chunk && floor > v.floor {
+			v.floor = floor
+			v.changed.Broadcast()
+		}
+		switch {
+		case offset < v.floor:
+			return 0, errTooFarBack
+		case offset < v.total:
+			held := v.ring[offset%pipeWindow:]
+			return copy(dst, held[:min(int64(len(held)), v.total-offset)]), nil
+		case v.err != nil:
+			return 0, v.err
+		}
 	}
-	switch {
-	case offset >= p.total:
-		return 0, p.err
-	case offset < p.total-size:
-		return 0, errTooFarBack
-	}
-	held := p.ring[offset%size:]
-	return copy(dst, held[:min(int64(len(held)), p.total-offset)]), nil
+	return 0, v.ctx.Err()
 }

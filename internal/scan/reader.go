@@ -14,6 +14,8 @@ type File struct {
 	Size int64
 	// Growing says that an unfinished last line may yet be finished.
 	Growing bool
+
+	stream io.Reader
 }
 
 // isGzip goes by the content, and by the name only where the start is damaged.
@@ -36,6 +38,7 @@ type Reader struct {
 	ctx       context.Context
 	cancel    context.CancelFunc
 	chunkSize int64
+	pipe      *pipe
 
 	queue    []*chunk
 	planned  int64 // the end of the last chunk that was queued
@@ -61,10 +64,14 @@ func Start(ctx context.Context, file File, from Position) *Reader {
 func start(ctx context.Context, file File, from Position, chunkSize int64) *Reader {
 	r := &Reader{file: file, chunkSize: chunkSize, position: from, planned: file.Size}
 	r.ctx, r.cancel = context.WithCancel(ctx)
-	if !file.isPipe() && file.Size-from.Offset > chunkSize && file.isGzip() {
+	if file.isPipe() {
+		r.pipe = newPipe(r.ctx, file.stream)
+	}
+	// What a pipe holds is not known yet. If it is plain, its first chunk reads it all.
+	if file.isPipe() || file.Size-from.Offset > chunkSize && file.isGzip() {
 		r.planned = from.Offset + chunkSize
 	}
-	r.queue = append(r.queue, r.launch(from.Offset, r.planned, false))
+	r.queue = append(r.queue, r.launch(from.Offset, r.planned, first))
 	return r
 }
 
@@ -122,12 +129,18 @@ func (r *Reader) verifyHead() {
 		r.dropHead()
 		return
 	}
-	if c.start != nil && <-c.start != r.position.Offset {
+	if r.lead(c); c.start != nil && <-c.start != r.position.Offset {
 		c.cancel()
-		c = r.launch(r.position.Offset, c.to, false)
-		r.queue[0] = c
+		r.queue[0] = r.launch(r.position.Offset, c.to, known)
+		return
 	}
 	c.trusted, c.firstLine = true, r.position.Line
+}
+
+func (r *Reader) lead(c *chunk) {
+	if r.pipe != nil {
+		r.pipe.update(func() { r.pipe.leader = c })
+	}
 }
 
 // readAhead starts slowly, since a merge may open many files and then let them wait.
@@ -135,21 +148,34 @@ func (r *Reader) readAhead() {
 	depth := min(2+2*r.finished, 2*runtime.GOMAXPROCS(0), 64)
 	for r.planned = max(r.planned, r.position.Offset); len(r.queue) < depth && r.planned < r.file.Size; {
 		to := min(r.planned+r.chunkSize, r.file.Size)
-		r.queue = append(r.queue, r.launch(r.planned, to, true))
+		r.queue = append(r.queue, r.launch(r.planned, to, guessed))
 		r.planned = to
 	}
 }
 
-func (r *Reader) launch(from, to int64, guess bool) *chunk {
+// origin says what is known about a chunk's start.
+type origin int
+
+const (
+	first   origin = iota // a line starts there, in a file that may be plain
+	known                 // a member starts there
+	guessed               // a member has to be found
+)
+
+func (r *Reader) launch(from, to int64, start origin) *chunk {
 	ctx, cancel := context.WithCancel(r.ctx)
 	c := &chunk{to: to, batches: make(chan Batch, 4), cancel: cancel}
-	if guess {
+	if start == guessed {
 		c.start = make(chan int64, 1)
+	}
+	file := r.file
+	if r.pipe != nil {
+		file.Data = pipeView{r.pipe, ctx, c}
 	}
 	go func() {
 		s := scanners.Get().(*scanner)
 		defer scanners.Put(s)
-		s.reset(&r.file, func(b Batch) bool {
+		s.reset(&file, func(b Batch) bool {
 			select {
 			case c.batches <- b:
 				return ctx.Err() == nil
@@ -157,13 +183,13 @@ func (r *Reader) launch(from, to int64, guess bool) *chunk {
 				return false
 			}
 		})
-		if guess {
-			from = s.members.find(r.file.Data, from, to, r.file.Size, s.lines.buffer)
+		if start == guessed {
+			from = s.members.find(file.Data, from, to, file.Size, s.lines.buffer)
 			c.start <- from
 		}
 		switch {
 		case from < 0:
-		case guess || r.file.isGzip():
+		case start != first || file.isGzip():
 			s.scanGzip(from, to)
 		default:
 			s.scanPlain(from)

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -72,8 +73,9 @@ func read(t *testing.T, parts ...[]byte) result {
 	require.NoError(t, whole.last.Err)
 	for _, size := range []int64{37, 300, 1000, 5000} {
 		require.Equal(t, whole.found, drain(start(t.Context(), file(data), Position{}, size)).found, "in chunks of %d", size)
+		pipe := Pipe("f.jsonl.gz", iotest.HalfReader(bytes.NewReader(data)))
+		require.Equal(t, whole.found, drain(start(t.Context(), pipe, Position{}, size)).found, "as a pipe, in chunks of %d", size)
 	}
-	require.Equal(t, whole.found, drain(Start(t.Context(), Pipe("f.jsonl.gz", iotest.HalfReader(bytes.NewReader(data))), Position{})).found, "as a pipe")
 	return whole
 }
 
@@ -102,6 +104,7 @@ func TestGzip(t *testing.T) {
 		"only the trailer cut": {[][]byte{member(1), three[:len(three)-3]}, "1@1 3@2 4@3 5@4"},
 		"torn in the middle":   {[][]byte{member(1), member(2)[:200], member(3), member(4)}, "1@1 damaged_gzip@2 3@3 4@4"},
 		"torn after two lines": {[][]byte{member(1), three[:len(three)-22], member(6)}, "1@1 3@2 4@3 damaged_gzip@4 6@5"},
+		"torn, then zeros":     {[][]byte{three[:len(three)-22], make([]byte, 4096), member(6)}, "3@1 4@2 damaged_gzip@3 6@4"},
 		"zeros between":        {[][]byte{member(1), make([]byte, 9000), member(2)}, "1@1 damaged_gzip@2 2@3"},
 		"zeros first":          {[][]byte{make([]byte, 100), member(1)}, "damaged_gzip@1 1@2"},
 		"zeros last":           {[][]byte{member(1), make([]byte, 100)}, "1@1 damaged_gzip@2"},
@@ -220,6 +223,21 @@ func TestOneLargeMemberComesInBatches(t *testing.T) {
 	first := r.Next()
 	assert.False(t, first.AtEnd)
 	assert.Len(t, drain(r).frames, len(numbers)-(len(first.Items)-1))
+}
+
+func TestAPipeLargerThanItsWindow(t *testing.T) {
+	noise := make([]byte, 12<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	large := func(id string, size int) []byte {
+		return stored(t, synth.Turn{RequestID: id}.Request(noon, "m", hex.EncodeToString(noise[:size/2])))
+	}
+	data := slices.Concat(member(1), large("wider", 20<<20), make([]byte, 9<<20), member(3))
+	for range 25 {
+		data = append(data, slices.Concat(large("x", 400<<10), member(4)[:300], member(5))...)
+	}
+	want := drain(Start(t.Context(), file(data), Position{})).found
+	require.Len(t, want, 79)
+	assert.Equal(t, want, drain(Start(t.Context(), Pipe("stdin", bytes.NewReader(data)), Position{})).found)
 }
 
 func TestAPipeGivesEventsWithoutWaitingForMore(t *testing.T) {

@@ -1,0 +1,97 @@
+package scan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/quotalog/quotalog/internal/frame"
+	"github.com/quotalog/quotalog/internal/skip"
+)
+
+// readPastDamage deals with a member that did not inflate. One that is merely
+// cut short has true lines up to the cut; after any other error none can be trusted.
+func (s *scanner) readPastDamage(released bool) (atEnd, unfinished bool) {
+	start, stoppedAt := s.members.start, s.members.offset()
+	from := start + 1
+	if s.file.isPipe() {
+		from = max(from, stoppedAt-pipeRewind)
+	}
+	next := s.members.find(s.file.Data, from, s.file.Size, s.file.Size, s.lines.buffer)
+	end := next
+	if next < 0 {
+		end = stoppedAt
+	}
+	cutAt := s.beforeZeros(start, end)
+	unfinished = next < 0 && s.wasCut() && (cutAt == end || s.file.Growing)
+	if !released && (next >= 0 || s.wasCut() && cutAt < end) {
+		// The inflater ran on into what follows, so read this member again alone.
+		s.rewind(s.verified)
+		s.resume(start, cutAt)
+		released = s.readMember()
+	}
+	if s.wasCut() {
+		s.salvage()
+	} else {
+		s.rewind(s.verified)
+	}
+	if unfinished {
+		return true, true
+	}
+
+	s.reportDamage(start, next, released && !s.wasCut())
+	if next < 0 {
+		return true, false
+	}
+	s.resume(next, s.file.Size)
+	s.settle(next)
+	return false, false
+}
+
+func (s *scanner) wasCut() bool { return errors.Is(s.lines.stop, io.ErrUnexpectedEOF) }
+
+// beforeZeros gives where a run of zeros that reaches to end starts. A crash
+// leaves such runs, and they would inflate to text that nobody wrote.
+func (s *scanner) beforeZeros(start, end int64) int64 {
+	// Headers and trailers have a few zeros of their own.
+	const shortestRun = 16
+	at := end
+	for at > start {
+		block := s.lines.buffer[:min(at-start, 4<<10)]
+		if n, _ := s.file.Data.ReadAt(block, at-int64(len(block))); n < len(block) {
+			break
+		}
+		kept := len(bytes.TrimRight(block, "\x00"))
+		if at -= int64(len(block) - kept); kept > 0 {
+			break
+		}
+	}
+	if end-at < shortestRun {
+		return end
+	}
+	return at
+}
+
+// salvage keeps the records before a cut. Bad lines there may be only its effect.
+func (s *scanner) salvage() {
+	s.rewind(s.complete)
+	good := slices.DeleteFunc(s.items[s.verified.kept:], func(item Item) bool { return item.Skip != "" })
+	s.kept = s.verified.kept + len(good)
+	s.rewind(s.progress)
+}
+
+// reportDamage counts the damaged bytes as one line.
+func (s *scanner) reportDamage(start, next int64, tainted bool) {
+	detail := fmt.Sprintf("from byte %d to the end", start)
+	if next >= 0 {
+		detail = fmt.Sprintf("bytes %d to %d", start, next)
+	}
+	if tainted {
+		detail += "; entries already taken from these bytes may be wrong"
+	}
+	s.line++
+	s.add(Item{Frame: frame.Frame{Line: s.line}, Skip: skip.DamagedGzip, Detail: detail})
+	s.rewind(s.progress)
+}
