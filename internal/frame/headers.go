@@ -8,44 +8,56 @@ import (
 	"github.com/quotalog/quotalog/internal/skim"
 )
 
+// headers is a block of request headers.
+type headers struct {
+	json []byte
+	// The rest is filled in when it is first needed.
+	decoded    bool
+	seat, hint string
+}
+
 // recentHeaders remembers the request headers of the last few turns. Every
 // frame of a turn repeats them, and comparing is far cheaper than walking.
 type recentHeaders struct {
-	blocks [16][]byte
+	blocks [16]headers
 	// last is the block that was met last, and newest the one that was added last.
 	last, newest int
 }
 
-// read consumes a block of headers and gives its JSON, until the next call.
-func (h *recentHeaders) read(c *skim.Cursor) []byte {
+// read consumes a block of headers. The result is valid until the next call.
+func (r *recentHeaders) read(c *skim.Cursor) *headers {
 	c.Peek()
-	for i := range h.blocks {
-		if at := (h.last + i) % len(h.blocks); c.SkipSame(h.blocks[at]) {
-			h.last = at
-			return h.blocks[at]
+	for i := range r.blocks {
+		if at := (r.last + i) % len(r.blocks); c.SkipSame(r.blocks[at].json) {
+			r.last = at
+			return &r.blocks[at]
 		}
 	}
-	h.newest = (h.newest + 1) % len(h.blocks)
-	h.last = h.newest
-	if h.blocks[h.last] = h.blocks[h.last][:0]; cap(h.blocks[h.last]) > maxText {
-		h.blocks[h.last] = nil
+	r.newest = (r.newest + 1) % len(r.blocks)
+	r.last = r.newest
+	h := &r.blocks[r.last]
+	if *h = (headers{json: h.json[:0]}); cap(h.json) > maxText {
+		h.json = nil
 	}
-	h.blocks[h.last], _ = c.Raw(h.blocks[h.last], maxMember)
-	return h.blocks[h.last]
+	h.json, _ = c.Raw(h.json, maxMember)
+	return h
 }
 
 // seatAndHint gives the installation id, and the model of the routing hint.
-func seatAndHint(headers []byte) (seat, model string) {
-	gjson.ParseBytes(headers).ForEach(func(name, value gjson.Result) bool {
-		switch {
-		case strings.EqualFold(name.Str, "x-codex-installation-id"):
-			seat = strings.Clone(value.Str)
-		case strings.EqualFold(name.Str, "x-codex-routing-hint"):
-			model = hintedModel(value.Str)
-		}
-		return true
-	})
-	return seat, model
+func (h *headers) seatAndHint() (seat, model string) {
+	if !h.decoded {
+		h.decoded = true
+		gjson.ParseBytes(h.json).ForEach(func(name, value gjson.Result) bool {
+			switch {
+			case strings.EqualFold(name.Str, "x-codex-installation-id"):
+				h.seat = strings.Clone(value.Str)
+			case strings.EqualFold(name.Str, "x-codex-routing-hint"):
+				h.hint = hintedModel(value.Str)
+			}
+			return true
+		})
+	}
+	return h.seat, h.hint
 }
 
 func hintedModel(hint string) string {

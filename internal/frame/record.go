@@ -27,7 +27,7 @@ type record struct {
 
 	account, direction, requestID, timestamp, transport []byte
 	status, message                                     []byte
-	headers                                             []byte
+	headers                                             *headers
 	recent                                              recentHeaders
 
 	payload, bare event
@@ -107,8 +107,8 @@ func (r *record) archiveFrame(f *Frame) skip.Reason {
 }
 
 func (r *record) bareFrame(f *Frame) {
-	if len(r.headers) > 0 {
-		r.bare.body = append(appendKey(r.bare.body, []byte("headers")), r.headers...)
+	if r.headers != nil && len(r.headers.json) > 0 {
+		r.bare.body = append(appendKey(r.bare.body, []byte("headers")), r.headers.json...)
 	}
 	f.Kind, f.Body, f.Oversize, f.Status = turn.Report, r.bare.json(), r.bare.oversize, r.statusCode()
 	f.Account = string(r.account)
@@ -123,6 +123,8 @@ func (r *record) statusCode() int {
 // identify fills in whose request the frame belongs to.
 func (r *record) identify(f *Frame) {
 	f.Account, f.RequestID, f.Transport = string(r.account), string(r.requestID), string(r.transport)
-	seat, hint := seatAndHint(r.headers)
-	f.Seat, f.Model = seat, cmp.Or(f.Model, hint)
+	if r.headers != nil {
+		seat, hint := r.headers.seatAndHint()
+		f.Seat, f.Model = seat, cmp.Or(f.Model, hint)
+	}
 }
