@@ -22,16 +22,25 @@ func Event(r slog.Record) (event string) {
 
 // builder adds fields, and leaves out those that were not observed.
 type builder struct {
-	attrs []slog.Attr
+	// An array stays on the stack, and heartbeats come by the million. It has
+	// room for a state with every kind of window.
+	attrs [40]slog.Attr
+	n     int
 }
 
-func build(event string) builder {
-	return builder{append(make([]slog.Attr, 0, 24), slog.String(attr.Event, event))}
+func (b *builder) add(a slog.Attr) {
+	b.attrs[b.n] = a
+	b.n++
+}
+
+func build(event string) (b builder) {
+	b.text(attr.Event, event)
+	return b
 }
 
 func (b *builder) record(t time.Time, level slog.Level, msg string) slog.Record {
 	r := slog.NewRecord(t.UTC(), level, msg, 0)
-	r.AddAttrs(b.attrs...)
+	r.AddAttrs(b.attrs[:b.n]...)
 	return r
 }
 
@@ -44,11 +53,11 @@ func (b *builder) account(id, seat, name, plan string) {
 
 func (b *builder) text(key, value string) {
 	if value != "" {
-		b.attrs = append(b.attrs, slog.String(key, value))
+		b.add(slog.String(key, value))
 	}
 }
 
-func (b *builder) count(key string, n int64) { b.attrs = append(b.attrs, slog.Int64(key, n)) }
+func (b *builder) count(key string, n int64) { b.add(slog.Int64(key, n)) }
 
 func (b *builder) nonZero(key string, n int64) {
 	if n != 0 {
@@ -77,12 +86,12 @@ func (b *builder) number(key string, n *float64) {
 	case *n == math.Trunc(*n):
 		b.count(key, int64(*n)) // the same JSON, written several times faster
 	default:
-		b.attrs = append(b.attrs, slog.Float64(key, *n))
+		b.add(slog.Float64(key, *n))
 	}
 }
 
 func (b *builder) boolean(key string, flag *bool) {
 	if flag != nil {
-		b.attrs = append(b.attrs, slog.Bool(key, *flag))
+		b.add(slog.Bool(key, *flag))
 	}
 }
