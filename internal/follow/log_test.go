@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -145,6 +146,21 @@ func TestStdinsBacklogMergesWithFiles(t *testing.T) {
 		r.pipeIn(first, logged("3"))
 		assert.True(r, r.round())
 		r.expectSoFar("1", "2", "3")
+	})
+}
+
+func TestStdinsBacklogOfLinesThatDoNotMatter(t *testing.T) {
+	watch(t, func(r *rig) {
+		old := time.Now().Add(-time.Hour)
+		pipe := r.pipeIn(followtest.Failover(old, "a", "1"))
+		for range 10 {
+			_, err := io.WriteString(pipe, strings.Repeat(old.UTC().Format(time.RFC3339)+" INFO:     app.main Started\n", 1000))
+			require.NoError(r, err)
+			time.Sleep(quiet / 2)
+			assert.False(r, r.round())
+		}
+		time.Sleep(quiet)
+		assert.True(r, r.round())
 	})
 }
 

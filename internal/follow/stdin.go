@@ -21,6 +21,8 @@ const (
 	quiet, startup = 300 * time.Millisecond, 2 * time.Second
 	// A line that is younger than this on arrival is no backlog.
 	fresh = 5 * time.Second
+	// A live log never comes in pieces this large.
+	bulk = 4 << 10
 )
 
 // Stdin keeps what standard input gave until it is delivered, since a pipe
@@ -54,7 +56,7 @@ func ReadStdin(ctx context.Context, r io.Reader, since time.Time, onProblem func
 	s := &Stdin{last: &link{}, drainedAt: time.Now().Add(startup)}
 	s.delivered.after = s.last
 	go func() {
-		pipe := scan.Start(ctx, scan.Pipe(source.StdinName, r), scan.Position{})
+		pipe := scan.Start(ctx, scan.Pipe(source.StdinName, gauge{r, s}), scan.Position{})
 		defer pipe.Close()
 		for atEnd := false; !atEnd; {
 			b := pipe.Next()
@@ -73,6 +75,22 @@ func ReadStdin(ctx context.Context, r io.Reader, since time.Time, onProblem func
 		time.Sleep(quiet / 10)
 	}
 	return s
+}
+
+// gauge sees a backlog even where it gives no batch for a long time.
+type gauge struct {
+	pipe  io.Reader
+	stdin *Stdin
+}
+
+func (g gauge) Read(p []byte) (int, error) {
+	n, err := g.pipe.Read(p)
+	if n >= bulk {
+		g.stdin.mu.Lock()
+		defer g.stdin.mu.Unlock()
+		g.stdin.drainedAt = time.Now().Add(quiet)
+	}
+	return n, err
 }
 
 func (s *Stdin) add(b scan.Batch, old bool) {
