@@ -4,6 +4,7 @@ package check_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -43,11 +44,23 @@ type panel struct {
 	Type, Title, Description string
 	MaxDataPoints            int
 	GridPos                  struct{ X, Y, W, H int }
-	FieldConfig              struct{ Defaults struct{ Unit string } }
+	FieldConfig              struct{ Defaults defaults }
 	Targets                  []target
 	Transformations          []struct {
 		Options struct{ RenameByName map[string]string }
 	}
+}
+
+type defaults struct {
+	Unit     string
+	Mappings []struct {
+		Options map[string]struct{ Text string }
+	}
+}
+
+// word gives what the panel shows for a number.
+func (p panel) word(n float64) string {
+	return p.FieldConfig.Defaults.Mappings[0].Options[fmt.Sprint(n)].Text
 }
 
 type target struct {

@@ -76,7 +76,10 @@ func testPanels(t *testing.T, v view, s *scene) {
 
 	assert.Equal(t, map[string]float64{"teamseat0001": 100, "teamseat0002": 12, "full": 100, "creditsseat0003": 100, "burnerseat0004": 80},
 		v.lastValues(t, "5h window used"), "a weekly-only account has no five-hour line")
-	assert.Subset(t, v.lastValues(t, "State"), map[string]float64{"teamseat0002": 0, "creditsseat0003": 1, "full": 2, "teamseat0001": 3})
+	states := v.lastValues(t, "State")
+	for who, want := range map[string]string{"teamseat0002": "ok", "creditsseat0003": "on credits", "full": "full", "teamseat0001": "blocked"} {
+		assert.Equal(t, want, v.board.panel(t, "State").word(states[who]), who)
+	}
 	assert.Equal(t, map[string]float64{"team": 21 * 60, "weekly": 11 * 60, "revoked": 16 * 60, "back": 7 * 60}, sums(v.series(t, "Time blocked"), accountLabel))
 	assert.Equal(t, map[string]float64{"team": 2, "weekly": 1, "revoked": 1, "back": 1}, sums(v.series(t, "Refusals"), accountLabel))
 	assert.Equal(t, map[string]float64{"auth": 1, "overload": 1, "client": 1}, sums(v.series(t, "Errors by class"), "codexlb_error_class"))

@@ -38,38 +38,44 @@ func TestLokiAnswersEqualTheTruth(t *testing.T) {
 	whole := s.replay(t, "whole", a.folder)
 	flush(t, whole)
 	day := quotaView(t, whole, end, 24*time.Hour)
-	var once map[string][]string
+	once := day.everyAnswer(t)
+	assertUnchanged := func(t *testing.T, v view, titles ...string) {
+		t.Helper()
+		now := v.everyAnswer(t)
+		for _, title := range titles {
+			assert.True(t, slices.Equal(once[title], now[title]), "%s has changed", title)
+		}
+	}
+	titles := slices.Collect(maps.Keys(once))
+
 	t.Run("once", func(t *testing.T) {
 		check(t, whole)
-		once = day.everyAnswer(t)
 		if timed {
 			timePanels(t, day)
 		}
 	})
 	t.Run("twice", func(t *testing.T) {
+		check(t, s.replay(t, "whole", a.folder))
+		assertUnchanged(t, day, titles...)
+	})
+	// Loki hides some plain repeats by itself, but never those in another stream.
+	t.Run("relabelled", func(t *testing.T) {
 		const naive = `sum(count_over_time({service_name="quotalog", codexlb_event="state"} [1h]))`
 		before := sums(whole.instant(t, naive, end), "")[""]
-		s.replay(t, "whole", a.folder)
-		require.Greater(t, sums(whole.instant(t, naive, end), "")[""], before, "Loki does not show the repeats, so they prove nothing")
-		check(t, whole)
-		for title, again := range day.everyAnswer(t) {
-			assert.True(t, slices.Equal(once[title], again), "repeats change %s", title)
-		}
+		check(t, s.replay(t, "whole", "--loki.external-labels=copy=2", a.folder))
+		require.Greater(t, sums(whole.instant(t, naive, end), "")[""], before)
+		assertUnchanged(t, day, slices.DeleteFunc(titles, func(title string) bool { return title == "Enriched log" })...)
 	})
 	t.Run("split", func(t *testing.T) {
 		for _, half := range a.split(t) {
 			s.replay(t, "split", half)
 		}
-		v := quotaView(t, s.tenant("split"), end, 24*time.Hour)
-		check(t, v.server)
-		split := v.everyAnswer(t)
-		for _, title := range []string{"Refusals", "Errors by class", "Quota at each refusal", "Credit balance"} {
-			assert.True(t, slices.Equal(once[title], split[title]), "two writers change %s", title)
-		}
+		check(t, s.tenant("split"))
+		assertUnchanged(t, quotaView(t, s.tenant("split"), end, day.span), "Refusals", "Errors by class", "Quota at each refusal", "Credit balance")
 	})
 }
 
-// flush moves the entries to storage, after which Loki counts a repeat twice.
+// flush moves the entries to storage, where a week of them would be.
 func flush(t *testing.T, s server) {
 	t.Helper()
 	_, err := s.call(t, http.MethodPost, "/flush")
@@ -124,11 +130,12 @@ func (a archive) checkHistory(t *testing.T, v view) {
 	t.Logf("%d episodes, %d blocked minutes", len(a.Episodes), len(got))
 
 	v.span = 24 * time.Hour
-	for _, s := range v.series(t, "State") {
+	timeline := v.board.panel(t, "State")
+	for _, s := range v.series(t, timeline.Title) {
 		for _, p := range s.Values {
 			blocked, unsure := a.blocked(p.Time)
 			if _, is := blocked[s.Metric[accountLabel]]; !unsure[s.Metric[accountLabel]] {
-				require.Equal(t, is, p.Number == 3, "the state of %s at %s", s.Metric[accountLabel], p.Time)
+				require.Equal(t, is, timeline.word(p.Number) == "blocked", "the state of %s at %s", s.Metric[accountLabel], p.Time)
 			}
 		}
 	}

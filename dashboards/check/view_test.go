@@ -44,7 +44,7 @@ func (v view) try(t *testing.T, p panel, q target) ([]series, error) {
 		"$__range", fmt.Sprintf("%.0fs", v.span.Seconds()), "$__auto", fmt.Sprintf("%.0fm", step.Minutes()),
 		"$__interval_ms", fmt.Sprint(step.Milliseconds()), "$__rate_interval", "4m",
 	).Replace(q.Expr)
-	require.NotContains(t, query, "$")
+	require.NotRegexp(t, `\$\D`, query, "a variable that Grafana does not have")
 	if q.instant() {
 		step = 0
 	}

@@ -13,8 +13,8 @@ import (
 // who tells one limit of one account from all others.
 const who = "codexlb_account_id, codexlb_seat, codexlb_limit_family"
 
-// named adds the label that entries.named sets.
-const named = who + ", account"
+// named adds the alias.
+const named = who + ", codexlb_account_name"
 
 // recent is how long a state stands with no new heartbeat.
 const recent = "5m"
@@ -56,10 +56,12 @@ func (e entries) set(label, template string) entries {
 	return e.pipe("label_format " + label + "=`" + template + "`")
 }
 
-const shortName = `{{ or .codexlb_account_name (trunc 8 .codexlb_account_id) }}`
-
-// named sets the label "account" to the alias, or else to the start of the id.
-func (e entries) named() entries { return e.set("account", shortName) }
+// titled sets the label "account" to the alias, or else to the start of the id.
+// This costs once a series, where a template would cost once an entry.
+func titled(expr string) string {
+	return `label_replace(label_replace(` + expr + `,
+"account", "$1", "codexlb_account_id", "(.{1,8}).*"), "account", "$1", "codexlb_account_name", "(.+)")`
+}
 
 // last gives the last value in a span, of a field or of a template.
 func (e entries) last(value, span, by string) string {

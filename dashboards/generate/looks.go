@@ -1,8 +1,6 @@
 package main
 
 import (
-	"strconv"
-
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/logs"
@@ -48,15 +46,11 @@ func readings() *timeseries.PanelBuilder {
 	return lines().ShowPoints(common.VisibilityModeAlways).PointSize(3).SpanNulls(common.BoolOrFloat64{Bool: new(true)})
 }
 
-// timeline draws a band for each series, whose values are indexes into states.
-func timeline(states ...meaning) *statetimeline.PanelBuilder {
-	numbered := make([]meaning, len(states))
-	for i, s := range states {
-		numbered[i] = meaning{strconv.Itoa(i), s.text, s.color}
-	}
+// timeline draws a band for each series.
+func timeline(values ...meaning) *statetimeline.PanelBuilder {
 	// With colours by threshold, the panel would show ranges in place of the mapped words.
 	return statetimeline.NewPanelBuilder().Interval(heartbeat).MaxDataPoints(1440).
-		ColorScheme(colorBy(dashboard.FieldColorModeIdFixed).FixedColor("text")).Mappings(mappings(numbered...)).
+		ColorScheme(colorBy(dashboard.FieldColorModeIdFixed).FixedColor("text")).Mappings(mappings(values...)).
 		ShowValue(common.VisibilityModeNever).FillOpacity(80).PerPage(20).Legend(legend()).Tooltip(tooltip())
 }
 

@@ -129,7 +129,7 @@ func metricHistory() []panel {
 	return []panel{
 		{
 			title: "Limit reached", about: "Whether upstream calls each limit reached, or refuses on it. An account on credits has reached it and still works.",
-			unit: units.NoUnit, size: tall, look: timeline(meaning{text: "room left", color: "green"}, meaning{text: "reached", color: "red"}),
+			unit: units.NoUnit, size: tall, look: timeline(meaning{"0", "room left", "green"}, meaning{"1", "reached", "red"}),
 			queries: overTime(highest("codexlb_rate_limit_limit_reached", who), idLegend),
 		},
 		{

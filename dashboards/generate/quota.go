@@ -1,17 +1,19 @@
 package main
 
 import (
-	"fmt"
-	"strings"
+	"slices"
+	"strconv"
 
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/units"
 )
 
-const accountLegend = "{{account}} {{codexlb_seat}} {{codexlb_limit_family}}"
+func byAccount(expr string) []query {
+	return overTime(titled(expr), "{{account}} {{codexlb_seat}} {{codexlb_limit_family}}")
+}
 
-var selectedStates = stateEntries.selected().named()
+var selectedStates = stateEntries.selected()
 
 func quotaBoard() board {
 	// Loki lists the values of stream labels only, and these two are structured metadata.
@@ -76,15 +78,17 @@ func poolTiles() []panel {
 const entryMillis = "{{ unixEpochMillis __timestamp__ }}"
 
 func history() []panel {
-	var stateIndex strings.Builder
+	// A series holds numbers. The four words differ in length, which a
+	// template finds in a fraction of the time that comparing them takes.
+	byLength := slices.Clone(states)
 	for i, s := range states {
-		fmt.Fprintf(&stateIndex, `{{ if eq .codexlb_state %q }}%d{{ end }}`, s.value, i)
+		byLength[i].value = strconv.Itoa(len(s.value))
 	}
 	return []panel{
 		{
 			title: "State", about: "Each account's state. Full means that a window is at 100% with no refusal yet. A state shorter than a step can be missed; zoom in to see it.",
-			unit: units.NoUnit, size: tall, look: timeline(states...),
-			queries: overTime(selectedStates.now(stateIndex.String(), named), accountLegend),
+			unit: units.NoUnit, size: tall, look: timeline(byLength...),
+			queries: byAccount(selectedStates.now("{{ len .codexlb_state }}", named)),
 		},
 		{
 			title: "Available accounts", about: "Accounts in the whole pool that could take a request.",
@@ -94,7 +98,7 @@ func history() []panel {
 			title: "Time blocked", about: "How long each account was blocked in the time range: to the minute for up to 7 days, an estimate past that.",
 			// The most points for which Grafana still rounds the step of 7 days to a minute.
 			unit: units.NoUnit, empty: "No blocks", size: half, look: totals("Account", "Blocked for", units.DurationSeconds).Interval(heartbeat).MaxDataPoints(6800),
-			queries: overTime("("+selectedStates.now("codexlb_blocked", named)+" == 1) * $__interval_ms / 1000", accountLegend),
+			queries: byAccount("("+selectedStates.now("codexlb_blocked", named)+" == 1) * $__interval_ms / 1000"),
 		},
 	}
 }
@@ -109,7 +113,7 @@ func usage() (panels []panel) {
 		panels = append(panels, panel{
 			title: kind + " window used", about: "How much of the " + kind + " window is used. An account has a line only while it has such a window.",
 			unit: units.Percent, empty: "No account has this window", size: half, look: percents(),
-			queries: overTime(selectedStates.current(windowField(kind, "used_percent"), named), accountLegend),
+			queries: byAccount(selectedStates.current(windowField(kind, "used_percent"), named)),
 		})
 	}
 	return panels
@@ -120,7 +124,7 @@ func failures() []panel {
 		{
 			title: "Refusals", about: "Requests that upstream refused for quota or credits, in each step.",
 			unit: units.Short, empty: "No refusals", size: half, look: bars(),
-			queries: overTime("sum by ("+named+") ("+refusals.distinct("$__auto", "account")+")", accountLegend),
+			queries: byAccount("sum by ("+named+") ("+refusals.distinct("$__auto", "codexlb_account_name")+")"),
 		},
 		{
 			title: "Errors by class", about: "Failures other than refusals, in each step. They belong to no family.",
@@ -131,18 +135,18 @@ func failures() []panel {
 	}
 }
 
-var refusals = stream("refusal").selected().named()
+var refusals = stream("refusal").selected()
 
 func credits() panel {
-	balances := stream("quota").pipe(`codexlb_limit_family="codex"`).ofAccount().named()
+	balances := stream("quota").pipe(`codexlb_limit_family="codex"`).ofAccount()
 	return panel{
 		title: "Credit balance", about: "Each account's credits, as upstream last reported them.",
 		unit: units.Short, empty: "No balance reported", size: third, look: readings(),
-		queries: overTime(balances.last("codexlb_credits_balance", "$__auto", named), "{{account}} {{codexlb_seat}}"),
+		queries: byAccount(balances.last("codexlb_credits_balance", "$__auto", named)),
 	}
 }
 
-const logLine = `{{ alignLeft 18 .msg }}` + shortName + `{{ with .codexlb_seat }}/{{ . }}{{ end }}` +
+const logLine = `{{ alignLeft 18 .msg }}{{ or .codexlb_account_name (trunc 8 .codexlb_account_id) }}{{ with .codexlb_seat }}/{{ . }}{{ end }}` +
 	`{{ with .codexlb_limit_family }} limit={{ . }}{{ end }}` +
 	`{{ with .codexlb_error_class }} class={{ . }}{{ end }}` +
 	`{{ with or .codexlb_error_code .codexlb_error_type }} code={{ . }}{{ end }}` +

@@ -24,7 +24,6 @@ func windowColumns(suffix, unit string, expr func(kind string) string) (columns 
 func blockedTable() panel {
 	const by = named + ", codexlb_block_reason, codexlb_block_window"
 	const left = `{{ if .codexlb_block_until }}{{ sub .codexlb_block_until (unixEpoch __timestamp__) }}{{ else }}-1{{ end }}`
-	all := stateEntries.selected()
 	since := selectedStates.pipe(`codexlb_blocked="1"`).now("codexlb_block_since", by)
 	return panel{
 		title: "Blocked accounts", size: wide, empty: "No block is reported",
@@ -32,9 +31,9 @@ func blockedTable() panel {
 	}.withColumns(slices.Concat(namedColumns, []column{
 		{title: "Reason", label: "codexlb_block_reason"},
 		{title: "Window", label: "codexlb_block_window"},
-		{title: "Since", unit: units.DatetimeISONotToday, expr: selectedStates.newest(millis(since), by)},
-		{title: "Resets in", unit: units.DurationSeconds, expr: all.now(left, who) + " >= 0", order: ascending},
-		{title: "Resets at", unit: units.DatetimeISONotToday, expr: millis(all.current("codexlb_block_until", who))},
+		{title: "Since", unit: units.DatetimeISONotToday, expr: titled(selectedStates.newest(millis(since), by))},
+		{title: "Resets in", unit: units.DurationSeconds, expr: selectedStates.now(left, who) + " >= 0", order: ascending},
+		{title: "Resets at", unit: units.DatetimeISONotToday, expr: millis(selectedStates.current("codexlb_block_until", who))},
 		{title: "Account id", label: "codexlb_account_id"},
 	})...)
 }
@@ -42,11 +41,11 @@ func blockedTable() panel {
 // limitColumns describe the present of each limit among some states.
 func limitColumns(e entries) []column {
 	const by = named + ", codexlb_plan_type, codexlb_state"
-	observed := millis(e.named().now(`{{ or .codexlb_observed_at "0" }}`, by))
+	observed := millis(e.now(`{{ or .codexlb_observed_at "0" }}`, by))
 	return slices.Concat(namedColumns,
 		[]column{{title: "Plan", label: "codexlb_plan_type"}, {title: "State", label: "codexlb_state", meanings: states, order: ascending}},
 		windowColumns(" used", units.Percent, func(kind string) string { return e.current(windowField(kind, "used_percent"), who) }),
-		[]column{{title: "Observed", unit: units.DateTimeFromNow, expr: e.named().newest(observed, by), meanings: []meaning{{"0", "never", "text"}}}},
+		[]column{{title: "Observed", unit: units.DateTimeFromNow, expr: titled(e.newest(observed, by)), meanings: []meaning{{"0", "never", "text"}}}},
 	)
 }
 
@@ -54,7 +53,7 @@ func accountTable() panel {
 	return panel{
 		title: "Accounts", size: size{14, 8}, empty: "No heartbeat for this selection",
 		about: "Each account's state and windows, and the age of the evidence. A window is blank if the account has none of that kind, or it has reset since.",
-	}.withColumns(limitColumns(stateEntries.selected())...)
+	}.withColumns(limitColumns(selectedStates)...)
 }
 
 func modelTable() panel {
@@ -66,7 +65,7 @@ func modelTable() panel {
 
 func forecastTable() panel {
 	fills := windowColumns(" full", units.DateTimeFromNow, func(kind string) string {
-		return millis(selectedStates.current(windowField(kind, "exhausts_at"), named))
+		return titled(millis(selectedStates.current(windowField(kind, "exhausts_at"), named)))
 	})
 	fills[0].order = ascending
 	return panel{
@@ -82,7 +81,7 @@ func refusalTable() panel {
 		return fmt.Sprintf("topk(%d, %s)", n, e.last(entryMillis, "$__range", occurrence+labels))
 	}
 	const wait = `{{ if .codexlb_resets_at }}{{ sub .codexlb_resets_at (unixEpoch __timestamp__) }}{{ else }}{{ .codexlb_resets_in_seconds }}{{ end }}`
-	latest := newest(100, refusals.set("wait", wait), ", account, codexlb_error_class, codexlb_model, wait")
+	latest := newest(100, refusals.set("wait", wait), ", codexlb_account_name, codexlb_error_class, codexlb_model, wait")
 
 	// A refusal's headers give quota entries with its time and request id.
 	headers, labels := (stream("quota") + " |= `\"headers\"`").selected(), ""
@@ -98,7 +97,7 @@ func refusalTable() panel {
 		title: "Quota at each refusal", size: wide, empty: "No refusals",
 		about: "The last 100 refusals, with the usage that each reported. A refusal that came with no quota headers has none.",
 	}.withColumns(slices.Concat(
-		[]column{{title: "Refused at", unit: units.DatetimeISO, expr: latest, order: descending}},
+		[]column{{title: "Refused at", unit: units.DatetimeISO, expr: titled(latest), order: descending}},
 		namedColumns,
 		[]column{{title: "Class", label: "codexlb_error_class"}, {title: "Model", label: "codexlb_model"}},
 		used,
