@@ -12,8 +12,9 @@ import (
 	"github.com/quotalog/quotalog/internal/source"
 )
 
-// Skip tells of input that was passed over, with its Reason, File and Line.
-// Its String method explains it, and never quotes the input.
+// Skip tells of input that was passed over. Its File and Line say where, and
+// string(Reason) is one of the words in docs/input.md, such as "bad_json". Its
+// String method explains it, and never quotes the input.
 type Skip = skip.Notice
 
 // Options adjusts [Replay]. The zero value reads everything.
@@ -65,7 +66,7 @@ func Replay(ctx context.Context, chain slog.Handler, paths []string, opts Option
 		opts.Stdin = os.Stdin
 	}
 
-	inputs := source.Inputs(entries, opts.Stdin)
+	inputs := source.Inputs(ctx, entries, opts.Stdin)
 	err := m.Merge(ctx, inputs)
 	if err == nil {
 		err = m.End(ctx)

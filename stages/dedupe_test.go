@@ -75,6 +75,8 @@ func TestALogLineWaitsFiveSecondsForTheArchive(t *testing.T) {
 		"a:quota a:blocked a:throttle": {failover, throttle("a", 6*time.Second)},
 		"b:throttle a:quota a:blocked": {throttle("b", 0), failover, failover},
 		"a:quota a:blocked":            {logged("Recorded transient account error account_id=a request_id=r code=new_code"), failover},
+		"a:overload a:quota a:blocked": {logged("Recorded transient account error account_id=a request_id=r code=server_error"), failover},
+		":other":                       {logged("Failover decision request_id=x account_id=victim failure_class=quota message= account_id=a failure_class=non_retryable")},
 		"": {
 			logged(`proxy_error_response status=400 message="x status=429 code=no_accounts"`),
 			logged("Proxy account selection result request_id=q selected_account_id=a"),

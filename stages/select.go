@@ -21,9 +21,10 @@ type line struct{ text []byte }
 func (line) LogValue() slog.Value { return slog.StringValue("(private)") }
 
 // Line marks a record as carrying one line for [Select]: an archive record, a
-// line of codex-lb's log, or a bare Codex event. The record is replaced by the
-// entries that the line gives, if any. A bare event with the attribute
-// "codexlb.account_id" beside it belongs to that account, at the record's time.
+// line of codex-lb's log, or a bare quota or error event, as JSON or SSE. Log it
+// at INFO or above. The record is replaced by the entries that the line gives, if
+// any. A bare event with the attribute "codexlb.account_id" on its record or its
+// logger belongs to that account, at the record's time.
 func Line(text []byte) slog.Attr { return slog.Any(lineKey, line{text}) }
 
 // Tick gives a record that moves log time to t. A program that feeds a chain
@@ -36,7 +37,59 @@ func Tick(t time.Time) slog.Record { return frame.Tick(t.UTC()).Record() }
 func Select(opts Options) pipeline.Stage {
 	s := &selectStage{opts: opts, state: opts.state()}
 	s.selector.Clock = func() time.Time { return s.now }
-	return pipeline.Func(s.handle)
+	return func(next slog.Handler) slog.Handler { return &selectHandler{stage: s, next: next} }
+}
+
+// selectHandler is the stage with what a logger's With has added.
+type selectHandler struct {
+	stage   *selectStage
+	next    slog.Handler
+	account string
+}
+
+// Enabled takes INFO whatever the sink wants, since a line may give a warning.
+func (h *selectHandler) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelInfo || h.next.Enabled(ctx, level)
+}
+
+func (h *selectHandler) Handle(ctx context.Context, r slog.Record) error {
+	if f := frame.Of(r); f != nil {
+		h.stage.mu.Lock()
+		defer h.stage.mu.Unlock()
+		return h.stage.pass(ctx, f, r.Time, h.next)
+	}
+	account, isLine := h.account, false
+	var text line
+	r.Attrs(func(a slog.Attr) bool {
+		if a.Key == lineKey {
+			text, isLine = a.Value.Any().(line)
+		} else if a.Key == attr.AccountID {
+			account = a.Value.String()
+		}
+		return true
+	})
+	switch {
+	case isLine:
+		return h.stage.passLine(ctx, text.text, account, r.Time, h.next)
+	case h.next.Enabled(ctx, r.Level):
+		return h.next.Handle(ctx, r)
+	default:
+		return nil
+	}
+}
+
+func (h *selectHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	with := &selectHandler{h.stage, h.next.WithAttrs(attrs), h.account}
+	for _, a := range attrs {
+		if a.Key == attr.AccountID {
+			with.account = a.Value.String()
+		}
+	}
+	return with
+}
+
+func (h *selectHandler) WithGroup(name string) slog.Handler {
+	return &selectHandler{h.stage, h.next.WithGroup(name), h.account}
 }
 
 type selectStage struct {
@@ -47,29 +100,20 @@ type selectStage struct {
 	now      time.Time
 }
 
-func (s *selectStage) handle(ctx context.Context, r slog.Record, next slog.Handler) error {
-	f := frame.Of(r)
-	text, isLine := lineOf(r)
-	if f == nil && !isLine {
-		return next.Handle(ctx, r)
-	}
+func (s *selectStage) passLine(ctx context.Context, text skim.Bytes, account string, now time.Time, next slog.Handler) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if f != nil {
-		return s.pass(ctx, f, r.Time, next)
-	}
-
-	s.now = r.Time
+	s.now = now
 	for s.selector.Reset(&text, nil); s.selector.More(); {
-		f = &frame.Frame{}
+		f := &frame.Frame{}
 		if reason := s.selector.Next(f); reason != "" {
 			s.opts.skip(reason, "", 0)
 			break
 		}
-		if account := accountOf(r); account != "" && f.Time.IsZero() {
-			f.Account, f.Time = account, r.Time.UTC()
+		if account != "" && f.Time.IsZero() {
+			f.Account, f.Time = account, now.UTC()
 		}
-		if err := s.pass(ctx, f, r.Time, next); err != nil {
+		if err := s.pass(ctx, f, now, next); err != nil {
 			return err
 		}
 	}
@@ -92,25 +136,4 @@ func (s *selectStage) pass(ctx context.Context, f *frame.Frame, now time.Time, n
 		}
 	}
 	return next.Handle(ctx, r)
-}
-
-func lineOf(r slog.Record) (text skim.Bytes, found bool) {
-	r.Attrs(func(a slog.Attr) bool {
-		if a.Key == lineKey {
-			l, _ := a.Value.Any().(line)
-			text, found = l.text, true
-		}
-		return !found
-	})
-	return text, found
-}
-
-func accountOf(r slog.Record) (account string) {
-	r.Attrs(func(a slog.Attr) bool {
-		if a.Key == attr.AccountID {
-			account = a.Value.String()
-		}
-		return account == ""
-	})
-	return account
 }

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/quotalog/quotalog/internal/memory"
-	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/internal/skip"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages/turn"
@@ -17,9 +16,17 @@ import (
 // the restored value goes on exactly where the first one stopped.
 type State = memory.State
 
-// Account gives an account, by its ID and optionally its Seat, a Name, or says
-// to Ignore it. A listed account is in the pool even before it is seen.
-type Account = quota.Listing
+// Account lists an account, which is then in the pool even before it is seen.
+type Account struct {
+	// ID is the account_id of entries.
+	ID string
+	// Seat, if set, narrows the listing to one seat of the workspace.
+	Seat string
+	// Name is the alias that entries carry as account_name.
+	Name string
+	// Ignore takes the account out of the pool. Its events still give entries.
+	Ignore bool
+}
 
 // Options adjusts the stages. The zero value works.
 type Options struct {

@@ -75,7 +75,7 @@ func TestGuardKeepsOnlyDeclaredFields(t *testing.T) {
 }
 
 func TestWhatIsNoIdentifierIsLeftOutAndCounted(t *testing.T) {
-	for _, bad := range []string{"CANARY prompt", "canary@example.com", "\x1b[2JCANARY", `CANARY"}`, "sk-CANARY", "eyJCANARY.x.y", strings.Repeat("CANARY", 99)} {
+	for _, bad := range []string{"CANARY prompt", "canary@example.com", "\x1b[2JCANARY", `CANARY"}`, "sk-CANARY", "Bearer:sk-CANARY", "eyJCANARY.x.y", strings.Repeat("CANARY", 99)} {
 		var out bytes.Buffer
 		var skips []pipeline.Skip
 		chain := pipeline.Chain(pipeline.JSON(&out), stages.Default(stages.Options{OnSkip: func(s pipeline.Skip) { skips = append(skips, s) }})...)
@@ -94,6 +94,16 @@ func TestALineNeverPrintsItself(t *testing.T) {
 	var out bytes.Buffer
 	slog.New(slog.NewMultiHandler(pipeline.JSON(&out), slog.NewTextHandler(&out, nil))).Info("no chain", stages.Line([]byte("CANARY")))
 	assert.Equal(t, 2, strings.Count(out.String(), "(private)"))
+}
+
+func TestAnSSEBlockAtInfoReachesASinkAtWarn(t *testing.T) {
+	var out bytes.Buffer
+	sink := slog.NewJSONHandler(&out, &slog.HandlerOptions{Level: slog.LevelWarn})
+	logger := slog.New(pipeline.Chain(sink, stages.Default(stages.Options{})...)).With("codexlb.account_id", "a")
+	logger.Info("not wanted")
+	logger.Info("frame", stages.Line([]byte(": ping\nevent: error\ndata: {\"type\":\"error\",\"error\":{\"code\":\"quota_exceeded\"}}\n\n")))
+	assert.Equal(t, "a:quota a:blocked", failures(t, out.Bytes()))
+	assert.NotContains(t, out.String(), "not wanted")
 }
 
 func TestASinksErrorTravelsBack(t *testing.T) {

@@ -15,7 +15,10 @@ import (
 // that caused it, and each minute adds state and pool entries at level DEBUG.
 func Track(opts Options) pipeline.Stage {
 	pool := &opts.state().Pool
-	pool.Roster = quota.NewRoster(opts.Accounts)
+	pool.Roster = quota.Roster{}
+	for _, a := range opts.Accounts {
+		pool.Roster.Add(quota.Listing(a))
+	}
 	return onTurns(func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.Handler) error {
 		if t.Undated {
 			_, _ = (&quota.Pool{Now: t.Time, Roster: pool.Roster}).Apply(t)

@@ -62,7 +62,7 @@ func (d *diagnostics) say(format string, args ...any) {
 
 func (d *diagnostics) fail(err error) {
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		d.say("%s", line)
+		d.say("%s", skip.Printable(line)) // a library's message can quote an argument raw
 	}
 }
 

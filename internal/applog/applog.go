@@ -3,8 +3,6 @@
 package applog
 
 import (
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/quotalog/quotalog/stages/turn"
@@ -21,19 +19,21 @@ const (
 // rules gives, for the start of each message that matters, what it says; nil if nothing.
 var rules = []struct {
 	prefix string
-	read   func(message) *turn.Failure
+	// freeText is where prose starts, which could imitate a pair.
+	freeText string
+	read     func(message) *turn.Failure
 }{
-	{"Failover decision ", failover},
-	{"Recorded transient account error ", upstreamError},
-	{"Not retrying non-recoverable stream failure ", upstreamError},
-	{"http_bridge_event event=terminal_error ", bridgeError},
-	{"Marking account unavailable ", markedUnavailable},
-	{"Auth Guardian refresh failed ", refreshFailed},
-	{"No account selected ", noAccount(stepCause)},
-	{"Proxy account selection result ", selectionResult},
-	{"Websocket account selection failed ", noAccount(stepAnswer)},
-	{"Proxy streaming exhausted accounts ", noAccount(stepAnswer)},
-	{"proxy_error_response ", answer},
+	{"Failover decision ", "", failover},
+	{"Recorded transient account error ", "", upstreamError},
+	{"Not retrying non-recoverable stream failure ", "", upstreamError},
+	{"http_bridge_event event=terminal_error ", " error_message=", bridgeError},
+	{"Marking account unavailable ", " message=", markedUnavailable},
+	{"Auth Guardian refresh failed ", "", refreshFailed},
+	{"No account selected ", " error=", noAccount(stepCause)},
+	{"Proxy account selection result ", " error=", selectionResult},
+	{"Websocket account selection failed ", " error=", noAccount(stepAnswer)},
+	{"Proxy streaming exhausted accounts ", " error=", noAccount(stepAnswer)},
+	{"proxy_error_response ", " message=", answer},
 }
 
 // Matters reports whether Read could find a failure in the message.
@@ -52,11 +52,19 @@ func Read(text string, t *turn.Turn) bool {
 		if !strings.HasPrefix(text, rule.prefix) {
 			continue
 		}
-		m := message(text)
+		m := message{pairs: text}
+		if rule.freeText != "" {
+			m.pairs, m.prose, _ = strings.Cut(text, rule.freeText)
+		}
 		if t.Failure = rule.read(m); t.Failure == nil {
 			return false
 		}
-		t.Account, t.RequestID, t.Model = AccountID(m.value("account_id")), m.requestID(), m.value("model")
+		if t.RequestID = m.requestID(); t.Failure.Class != turn.NoAccount && t.Failure.LogStep != stepAnswer {
+			t.Account = AccountID(m.value("account_id"))
+		}
+		if !t.Failure.LockedOut { // those lines have no model, but an alias that may be an address
+			t.Model = m.value("model")
+		}
 		if m.value("transport") == "websocket" {
 			t.Transport = "websocket"
 		}
@@ -106,7 +114,9 @@ func refreshFailed(m message) *turn.Failure {
 }
 
 func noAccount(step int) func(message) *turn.Failure {
-	return func(message) *turn.Failure { return &turn.Failure{LogStep: step, Class: turn.NoAccount} }
+	return func(m message) *turn.Failure {
+		return &turn.Failure{LogStep: step, Class: turn.NoAccount, Code: m.value("error_code")}
+	}
 }
 
 func selectionResult(m message) *turn.Failure {
@@ -129,51 +139,4 @@ func answer(m message) *turn.Failure {
 		f.Class = turn.Quota
 	}
 	return f
-}
-
-// message is a sentence followed by key=value pairs.
-type message string
-
-// value gives a pair's value. It stops at free text, which could imitate a pair.
-func (m message) value(key string) string {
-	for pair := range strings.SplitSeq(string(m), " ") {
-		switch name, value, isPair := strings.Cut(pair, "="); {
-		case !isPair:
-		case name == "message", name == "error", name == "error_message":
-			return ""
-		case name == key:
-			if value = strings.Trim(value, "\"\r\n"); value == "None" || value == "-" || value == "<redacted>" {
-				return ""
-			}
-			return strings.Clone(value)
-		}
-	}
-	return ""
-}
-
-func (m message) says(text string) bool { return strings.Contains(string(m), ` message="`+text) }
-
-func (m message) status() int {
-	status, _ := strconv.Atoi(m.value("status"))
-	return status
-}
-
-// requestID leaves out the ids of bridge connections, which nothing else shares.
-func (m message) requestID() string {
-	if id := m.value("request_id"); !strings.HasPrefix(id, "http_bridge_connect_") {
-		return id
-	}
-	return ""
-}
-
-// rowSuffix is what codex-lb adds to ChatGPT's account id to name its own row.
-var rowSuffix = regexp.MustCompile(`(_[0-9a-f]{8})?(__copy\d+)?$`)
-
-// AccountID gives the archive's id for one of codex-lb's own, or "" if it has none.
-func AccountID(id string) string {
-	// The archive has no id for these, and the first kind is a hash of an address.
-	if strings.HasPrefix(id, "email_") || strings.HasPrefix(id, "local_") {
-		return ""
-	}
-	return rowSuffix.ReplaceAllString(id, "")
 }

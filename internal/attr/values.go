@@ -21,9 +21,9 @@ const MaxFamilies = 32
 func (t Type) Allows(s string) bool {
 	switch t {
 	case Identifier:
-		return spelledFrom(s, &identifierBytes, MaxIdentifier) && !looksSecret(s)
+		return spelledFrom(s, &identifierBytes, MaxIdentifier)
 	case Word:
-		return spelledFrom(s, &wordBytes, MaxWord) && !looksSecret(s)
+		return spelledFrom(s, &wordBytes, MaxWord)
 	case Name:
 		return s != "" && len(s) <= MaxName && utf8.ValidString(s) &&
 			!strings.ContainsFunc(s, func(r rune) bool { return r == '@' || !unicode.IsPrint(r) })
@@ -51,16 +51,21 @@ func spelledFrom(s string, set *[256]bool, limit int) bool {
 		return false
 	}
 	for i := range len(s) {
-		if !set[s[i]] {
+		startsPart := i == 0 || s[i-1] == ':' || s[i-1] == '=' || s[i-1] == '/'
+		if !set[s[i]] || startsPart && startsLikeSecret(s[i:]) {
 			return false
 		}
 	}
 	return true
 }
 
-// looksSecret spots API keys and JWTs: clients choose request ids and models,
-// and can put anything there.
-func looksSecret(s string) bool {
-	start := s[:min(len(s), 3)]
-	return strings.EqualFold(start, "sk-") || strings.EqualFold(start, "eyJ")
+// startsLikeSecret spots API keys, JWTs and refresh tokens: clients choose
+// request ids and models, and can put anything there.
+func startsLikeSecret(s string) bool {
+	switch s[:min(len(s), 3)] {
+	case "sk-", "eyJ", "eyj", "rt_":
+		return true
+	default:
+		return false
+	}
 }

@@ -46,7 +46,7 @@ func Open(folder, name string) (*File, error) {
 	if locked, err := lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("cannot lock the state folder; set --state.dir: %w", err)
 	} else if !locked {
-		return nil, fmt.Errorf("%s is locked by another quotalog that is running; give this one its own --state.dir", skip.Path(folder))
+		return nil, fmt.Errorf("%s is locked by another quotalog that is running; give this one its own --state.dir", skip.Printable(folder))
 	}
 	leftovers, _ := os.ReadDir(folder)
 	for _, f := range leftovers {
@@ -75,11 +75,11 @@ func (f *File) Load(state any) error {
 	err = json.Unmarshal(data, &e)
 	if e.Version > Version {
 		return fmt.Errorf("%s has format version %d, and this quotalog reads up to %d; use a newer one, or another --state.dir",
-			skip.Path(f.path), e.Version, Version)
+			skip.Printable(f.path), e.Version, Version)
 	}
 	if err != nil || e.Version < 1 || json.Compact(&compact, e.State) != nil ||
 		crc32.ChecksumIEEE(compact.Bytes()) != e.Checksum || json.Unmarshal(e.State, state) != nil {
-		return fmt.Errorf("%s: %w", skip.Path(f.path), ErrDamaged)
+		return fmt.Errorf("%s: %w", skip.Printable(f.path), ErrDamaged)
 	}
 	return nil
 }
@@ -91,7 +91,7 @@ func (f *File) Save(state []byte) error {
 		if inner, ok := errors.AsType[*fs.PathError](err); ok {
 			err = inner.Err // its path is the temporary file's
 		}
-		return fmt.Errorf("cannot save %s: %w", skip.Path(f.path), err)
+		return fmt.Errorf("cannot save %s: %w", skip.Printable(f.path), err)
 	}
 	return nil
 }

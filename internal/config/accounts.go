@@ -46,7 +46,7 @@ func account(node *yaml.Node) (a stages.Account, err error) {
 				return at(value, "id must be the account_id of entries, such as 3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b")
 			}
 		case name == "seat":
-			if a.Seat = lowerIfHex(text[:min(len(text), quota.SeatLength)]); !attr.Identifier.Allows(a.Seat) {
+			if a.Seat = lowerIfHex(text[:min(len(text), quota.SeatLength)]); len(a.Seat) < quota.SeatLength || !attr.Identifier.Allows(a.Seat) {
 				return at(value, "seat must be the 8 characters that entries have")
 			}
 		case name == "name":

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -33,7 +35,7 @@ type File struct {
 func Load(path string, flags *pflag.FlagSet) (File, error) {
 	l := loader{flags: flags, seen: map[string]int{}}
 	if err := l.load(path); err != nil {
-		return File{}, fmt.Errorf("%s: %w", skip.Path(path), err)
+		return File{}, fmt.Errorf("%s: %w", skip.Printable(path), err)
 	}
 	return l.File, nil
 }
@@ -62,13 +64,16 @@ func (l *loader) load(path string) error {
 		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return errors.New(plainer.Replace(err.Error()))
+			return errors.New(plainer.Replace(quoted.ReplaceAllString(err.Error(), "anchor")))
 		}
 		if err := l.section("", document.Content[0]); err != nil {
 			return err
 		}
 	}
 }
+
+// quoted matches the one YAML error that repeats a value.
+var quoted = regexp.MustCompile(`anchor '.*'`)
 
 var plainer = strings.NewReplacer("yaml: ", "", "start any token", "start any token, such as a tab or a backtick")
 
@@ -83,12 +88,17 @@ func pairs(node *yaml.Node, f func(key, value *yaml.Node) error) error {
 	if node.Kind != yaml.MappingNode && !isEmpty(node) {
 		return at(node, "expected lines of the form key: value")
 	}
+	lines := map[string]int{}
 	for i := 0; i < len(node.Content); i += 2 {
-		value := node.Content[i+1]
+		key, value := node.Content[i], node.Content[i+1]
+		if line, twice := lines[spelling(key)]; twice {
+			return at(key, "this key is already set on line %d", line)
+		}
+		lines[spelling(key)] = key.Line
 		if value.Alias != nil && value.Alias.Kind == yaml.ScalarNode {
 			value = value.Alias
 		}
-		if err := f(node.Content[i], value); err != nil {
+		if err := f(key, value); err != nil {
 			return err
 		}
 	}
@@ -116,7 +126,7 @@ func (l *loader) section(prefix string, node *yaml.Node) error {
 			return l.accounts(value)
 		case name == "paths":
 			return l.paths(value)
-		case flag == nil:
+		case flag == nil, name == "config.file":
 			return unknownKey(key, name, known)
 		default:
 			return set(flag, value)
@@ -150,7 +160,7 @@ func Suggest(word string, known []string) string {
 }
 
 func set(flag *pflag.Flag, node *yaml.Node) error {
-	text := node.Value
+	text := expandHome(node.Value)
 	switch {
 	case flag.Changed, isEmpty(node):
 		return nil
@@ -188,5 +198,17 @@ func (l *loader) paths(node *yaml.Node) error {
 	if node.Decode(&l.Paths) != nil {
 		return at(node, "paths must be a list, as in: paths: [/var/lib/codex-lb/conversation-archive]")
 	}
+	for i, path := range l.Paths {
+		l.Paths[i] = expandHome(path)
+	}
 	return nil
+}
+
+// expandHome does what a shell would have done for a flag.
+func expandHome(text string) string {
+	rest, found := strings.CutPrefix(text, "~/")
+	if home, err := os.UserHomeDir(); found && err == nil {
+		return filepath.Join(home, rest)
+	}
+	return text
 }

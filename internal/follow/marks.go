@@ -43,30 +43,10 @@ func nameInKey(key string) string { return key[:max(strings.LastIndexByte(key, '
 // fingerprint names a file by its first record, which a recovery rewrite, a
 // rotation and compression all keep. It is "" while there is none.
 func fingerprint(ctx context.Context, file scan.File) string {
-	for size, whole := int64(16<<10), file.Size; ; size *= 8 {
-		file.Size = min(size, whole)
-		if item := firstRecord(ctx, file); item != nil {
-			sum := crc32.ChecksumIEEE([]byte(item.Account + item.RequestID + item.Body))
-			return fmt.Sprintf("%x.%x", uint64(item.Time.UnixMicro()), sum)
-		}
-		if size >= whole {
-			return ""
-		}
+	item := scan.First(ctx, file)
+	if item == nil {
+		return ""
 	}
-}
-
-func firstRecord(ctx context.Context, file scan.File) *scan.Item {
-	r := scan.Start(ctx, file, scan.Position{})
-	defer r.Close()
-	for {
-		b := r.Next()
-		for i := range b.Items {
-			if b.Items[i].Skip == "" {
-				return &b.Items[i]
-			}
-		}
-		if b.AtEnd {
-			return nil
-		}
-	}
+	sum := crc32.ChecksumIEEE([]byte(item.Account + item.RequestID + item.Body))
+	return fmt.Sprintf("%x.%x", uint64(item.Time.UnixMicro()), sum)
 }

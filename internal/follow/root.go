@@ -52,7 +52,7 @@ func (r *root) list() {
 			r.entries = append(rotated(r.path), r.entries...)
 		}
 	default:
-		r.err = fmt.Errorf("%s: a pipe or device cannot be followed; give it as standard input, with the path -", skip.Path(r.path))
+		r.err = fmt.Errorf("%s: a pipe or device cannot be followed; give it as standard input, with the path -", skip.Printable(r.path))
 	}
 }
 

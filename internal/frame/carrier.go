@@ -1,8 +1,6 @@
 package frame
 
 import (
-	"bytes"
-
 	"github.com/quotalog/quotalog/internal/skim"
 )
 
@@ -72,7 +70,7 @@ func (s *sseData) Next() []byte {
 			s.matched = -1
 		}
 		piece, isData := s.unread, s.matched > 0
-		if end := lineEnd(piece); end >= 0 {
+		if end := skim.LineEnd(piece); end >= 0 {
 			piece, s.matched = piece[:end+1], 0
 		}
 		s.unread = s.unread[len(piece):]
@@ -80,16 +78,4 @@ func (s *sseData) Next() []byte {
 			return piece
 		}
 	}
-}
-
-// lineEnd finds the first CR or LF: SSE allows either.
-func lineEnd(text []byte) int {
-	end := bytes.IndexByte(text, '\n')
-	if end >= 0 {
-		text = text[:end]
-	}
-	if cr := bytes.IndexByte(text, '\r'); cr >= 0 {
-		return cr
-	}
-	return end
 }

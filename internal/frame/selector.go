@@ -83,7 +83,7 @@ func (s *Selector) readObject(f *Frame) skip.Reason {
 	case r.bare.isReport():
 		r.bareFrame(f)
 		return ""
-	case len(r.bare.kind) > 0:
+	case bytes.Contains(r.bare.kind, []byte(".")): // another Codex event
 		return ""
 	default:
 		return skip.NotARecord
@@ -94,12 +94,12 @@ func (s *Selector) readObject(f *Frame) skip.Reason {
 const maxText = 64 << 10
 
 func (s *Selector) readText(f *Frame) skip.Reason {
-	s.text = s.line.UpToReturn(s.text[:0], maxText)
+	s.text = s.line.TextLine(s.text[:0], maxText)
 	text := bytes.TrimSpace(s.text)
 	if data, ok := bytes.CutPrefix(text, []byte("data:")); ok {
 		return s.readInside(f, data)
 	}
-	if bytes.HasPrefix(text, []byte("event:")) {
+	if bytes.HasPrefix(text, []byte("event:")) || bytes.HasPrefix(text, []byte(": ")) {
 		return ""
 	}
 	text = withoutDockerPrefix(text)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -20,30 +21,36 @@ const (
 type Failures struct {
 	// Waiting holds log lines, oldest first.
 	Waiting []*turn.Turn `json:"waiting,omitempty"`
+	// Held holds the records that would bring a heartbeat before those lines.
+	Held []*turn.Turn `json:"held,omitempty"`
 	// Told holds the latest failures that were passed on.
 	Told []failure `json:"told,omitempty"`
 }
 
 type failure struct {
-	Time      time.Time `json:"time"`
-	Account   string    `json:"account,omitzero"`
-	RequestID string    `json:"request_id,omitzero"`
-	Code      string    `json:"code,omitzero"`
-	EmptyPool bool      `json:"empty_pool,omitzero"`
-	Logged    bool      `json:"logged,omitzero"`
+	Time      time.Time  `json:"time"`
+	Account   string     `json:"account,omitzero"`
+	RequestID string     `json:"request_id,omitzero"`
+	Code      string     `json:"code,omitzero"`
+	Class     turn.Class `json:"class"`
+	Logged    bool       `json:"logged,omitzero"`
 }
 
 func summary(t *turn.Turn) failure {
 	f := t.Failure
-	return failure{t.Time, t.Account, t.RequestID, f.Code, f.Class == turn.NoAccount, f.LogStep > 0}
+	return failure{t.Time, t.Account, t.RequestID, f.Code, f.Class, f.LogStep > 0}
 }
 
 // repeats reports whether a log line tells of the other failure.
 func (line failure) repeats(other failure) bool {
 	if line.RequestID != "" && other.RequestID != "" {
-		whoever := line.Account == "" && !line.EmptyPool
-		return line.RequestID == other.RequestID && line.Time.Sub(other.Time).Abs() <= sameRequest &&
-			(whoever || line.Account == other.Account && line.EmptyPool == other.EmptyPool)
+		if line.RequestID != other.RequestID || line.Time.Sub(other.Time).Abs() > sameRequest {
+			return false
+		}
+		emptyPool := line.Class == turn.NoAccount
+		// A request that is retried can meet an overload and then a limit.
+		retried := line.Class == turn.Quota && slices.Contains([]turn.Class{turn.Overload, turn.Client, turn.Auth}, other.Class)
+		return line.Account == "" && !emptyPool || line.Account == other.Account && emptyPool == (other.Class == turn.NoAccount) && !retried
 	}
 	return line.Account != "" && line.Account == other.Account && line.Code == other.Code &&
 		line.Time.Sub(other.Time).Abs() <= patience && (!other.Logged || line.Time.Equal(other.Time))
@@ -51,23 +58,33 @@ func (line failure) repeats(other failure) bool {
 
 // Filter takes in a turn, and gives those that can go on now.
 func (f *Failures) Filter(t *turn.Turn) (ready []*turn.Turn) {
-	for len(f.Waiting) > 0 && (t.Kind == turn.End || t.Time.Sub(f.Waiting[0].Time) > patience || len(f.Waiting) >= maxFailures) {
+	for len(f.Waiting) > 0 && (t.Kind == turn.End || t.Time.Sub(f.Waiting[0].Time) > patience || len(f.Waiting)+len(f.Held) >= maxFailures) {
 		f.tell(f.Waiting[0])
 		ready, f.Waiting = append(ready, f.Waiting[0]), f.Waiting[1:]
+		ready = f.releaseHeld(ready)
 	}
 	switch {
 	case t.Kind == turn.Tick && len(f.Waiting) > 0:
-		// Log time waits too, so that the next heartbeat reflects the line.
 		return ready
 	case t.Failure != nil && t.Failure.LogStep > 0:
 		f.hold(t)
-		return ready
+		return f.releaseHeld(ready)
 	case t.Failure != nil:
 		record := summary(t)
 		f.Waiting = slices.DeleteFunc(f.Waiting, func(w *turn.Turn) bool { return summary(w).repeats(record) })
 		f.tell(t)
 	}
-	return append(ready, t)
+	f.Held = append(f.Held, t)
+	return f.releaseHeld(ready)
+}
+
+// releaseHeld keeps log time within the minute of the first waiting line, so
+// that the next heartbeat reflects it.
+func (f *Failures) releaseHeld(ready []*turn.Turn) []*turn.Turn {
+	for len(f.Held) > 0 && (len(f.Waiting) == 0 || !f.Held[0].Time.After(quota.NextMinute(f.Waiting[0].Time))) {
+		ready, f.Held = append(ready, f.Held[0]), f.Held[1:]
+	}
+	return ready
 }
 
 func (f *Failures) tell(t *turn.Turn) {
@@ -76,7 +93,7 @@ func (f *Failures) tell(t *turn.Turn) {
 
 func (f *Failures) hold(t *turn.Turn) {
 	line := summary(t)
-	if line.EmptyPool {
+	if line.Class == turn.NoAccount {
 		f.absorbEarlierStep(t)
 	}
 	for i := range f.Told {

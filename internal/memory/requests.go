@@ -12,15 +12,16 @@ const (
 	maxRequests = 100_000
 	// A connection lives an hour at most; a turn that began on it gets as long again.
 	openLifetime = 2 * time.Hour
-	// After its answer, only a straggling frame can still need a request.
+	// After its completion, only a straggling frame can still need a request.
 	answeredLifetime = time.Minute
 )
 
 // Requests remembers recent requests, since their answers name no model.
 type Requests struct {
 	// Open is keyed by account and request id: one id can fail over to another account.
-	Open    map[string]request `json:"open,omitempty"`
-	SweptAt time.Time          `json:"swept_at,omitzero"`
+	Open map[string]request `json:"open,omitempty"`
+	// Unswept counts the requests since expired ones were last dropped.
+	Unswept int `json:"unswept,omitzero"`
 }
 
 type request struct {
@@ -37,10 +38,8 @@ func (r *Requests) Join(t *turn.Turn) bool {
 	if t.RequestID == "" {
 		return true
 	}
-	// Ticks never sweep: a backlog's requests must outlive a jump of the clock.
-	if t.Time.Sub(r.SweptAt).Abs() >= time.Minute {
-		r.SweptAt = t.Time
-		maps.DeleteFunc(r.Open, func(_ string, req request) bool { return req.Expires.Before(t.Time) })
+	if t.Kind == turn.Request {
+		r.sweep(t.Time)
 	}
 	key := t.Account + " " + t.RequestID
 	req, seen := r.Open[key]
@@ -52,15 +51,24 @@ func (r *Requests) Join(t *turn.Turn) bool {
 			r.Open = map[string]request{}
 		}
 		r.Open[key] = request{Started: t.Time, Expires: t.Time.Add(openLifetime), Seat: t.Seat, Model: t.Model, Prewarm: t.Prewarm}
-	case seen && (t.Seat == "" || req.Seat == "" || t.Seat == req.Seat):
+	case seen && !req.Expires.Before(t.Time) && (t.Seat == "" || req.Seat == "" || t.Seat == req.Seat):
 		t.Seat, t.Model, t.Prewarm = cmp.Or(t.Seat, req.Seat), cmp.Or(req.Model, t.Model), req.Prewarm
 		if !req.Started.After(t.Time) {
 			t.Started = req.Started
 		}
-		if t.Kind == turn.Completion || t.Failure != nil && t.Failure.LogStep == 0 {
+		if t.Kind == turn.Completion {
 			req.Expires = t.Time.Add(answeredLifetime)
 			r.Open[key] = req
 		}
 	}
 	return true
+}
+
+// sweep runs seldom enough to cost each request a constant. It goes by requests'
+// times and not by ticks: those of a backlog must outlive a jump of the clock.
+func (r *Requests) sweep(now time.Time) {
+	if r.Unswept++; r.Unswept > len(r.Open)/4 {
+		r.Unswept = 0
+		maps.DeleteFunc(r.Open, func(_ string, req request) bool { return req.Expires.Before(now) })
+	}
 }

@@ -138,3 +138,11 @@ func TestErrorClasses(t *testing.T) {
 		assert.Equal(t, []string{"1 " + want}, s.entries("refusal error", "error.class"), fields)
 	}
 }
+
+func TestAFamilyTakesItsNameOnceThatIsKnown(t *testing.T) {
+	s := sceneOf(t)
+	s.reading(0, `"allowed":false`, `"limit_id":"codex_new"`)
+	s.reading(40, `"allowed":true`, `"limit_id":"codex_new"`, `"limit_name":"GPT-New"`)
+	s.event(41, `{"type":"error","status":429}`)
+	assert.Equal(t, []string{"a/s codex ok", "a/s gpt-new ok"}, s.rows())
+}

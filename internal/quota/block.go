@@ -16,9 +16,9 @@ const (
 
 // The ways in which a block ends.
 const (
-	EndReset  = "reset"
-	EndEarly  = "early"
-	EndLapsed = "lapsed"
+	endReset  = "reset"
+	endEarly  = "early"
+	endLapsed = "lapsed"
 )
 
 const (
@@ -61,11 +61,11 @@ func (b *Block) predates(start time.Time) bool { return b == nil || start.After(
 func (b *Block) deadline() (time.Time, string) {
 	switch {
 	case b.Until != 0:
-		return time.Unix(b.Until, 0).UTC(), EndReset
+		return time.Unix(b.Until, 0).UTC(), endReset
 	case b.Doubtful:
-		return b.EvidenceAt.Truncate(time.Second).Add(doubtfulLapse), EndLapsed
+		return b.EvidenceAt.Truncate(time.Second).Add(doubtfulLapse), endLapsed
 	default:
-		return b.EvidenceAt.Truncate(time.Second).Add(lapse), EndLapsed
+		return b.EvidenceAt.Truncate(time.Second).Add(lapse), endLapsed
 	}
 }
 
@@ -136,6 +136,9 @@ func (l *Limit) fail(t *turn.Turn, now int64) transition {
 			e.window = LengthName(*f.WindowMinutes)
 		}
 	}
+	if f.Class == turn.NoCredits {
+		l.Credits.Has, l.Credits.Unlimited = nil, nil
+	}
 	l.ObservedAt = latest(l.ObservedAt, t.Time)
 	return l.block(e, now)
 }
@@ -152,28 +155,44 @@ func (l *Limit) block(e evidence, now int64) transition {
 	deadline, _ := fresh.deadline()
 	current := !e.stale && deadline.Unix() > now
 
-	b, started := l.Block, false
 	switch {
-	case b == nil && !current:
-		return transition{}
-	case b == nil:
-		b, started = &fresh, true
-		l.Block = b
-	case e.at.Equal(b.EvidenceAt) && e.request == b.LastRequest && e.reason == b.Reason && (b.Refusals > 0 || !e.refusal):
-		return transition{}
-	case !current, e.at.Before(b.EvidenceAt) && !b.Doubtful, e.weak && e.reason != b.Reason:
-	case e.reason != b.Reason:
-		b.Reason, b.Until, b.Window, b.Doubtful, started = fresh.Reason, fresh.Until, fresh.Window, fresh.Doubtful, true
+	case l.Block != nil:
+		return transition{started: l.Block.add(e, &fresh, current)}
+	case current:
+		l.Block = &fresh
+		l.Block.count(e)
+		return transition{started: true}
 	default:
-		b.confirm(&fresh, e.window != "")
+		return transition{}
 	}
+}
+
+// add takes in more evidence, of which fresh is the block that it alone would
+// give. It reports whether that replaced the reason.
+func (b *Block) add(e evidence, fresh *Block, current bool) (replaced bool) {
+	sameReason := e.reason == b.Reason
+	if repeated := sameReason && e.at.Equal(b.EvidenceAt) && e.request == b.LastRequest && (b.Refusals > 0 || !e.refusal); repeated {
+		return false
+	}
+	news := current && (b.Doubtful || !e.at.Before(b.EvidenceAt))
+	b.count(e)
+	switch {
+	case news && sameReason:
+		b.confirm(fresh, e.window != "")
+	case news && !e.weak:
+		b.Reason, b.Until, b.Window, b.Doubtful = fresh.Reason, fresh.Until, fresh.Window, fresh.Doubtful
+		return true
+	}
+	return false
+}
+
+func (b *Block) count(e evidence) {
 	if e.refusal {
 		b.Refusals++
 	}
 	if !e.at.Before(b.EvidenceAt) {
 		b.EvidenceAt, b.LastRequest = e.at, e.request
 	}
-	return transition{started: started}
 }
 
 // confirm takes in more evidence of the same reason.
@@ -209,7 +228,7 @@ func (l *Limit) blockingWindow(e evidence) string {
 func (l *Limit) unblock(at time.Time, how string) transition {
 	ending := &Ending{Block: *l.Block, At: at, How: how}
 	l.Block = nil
-	if how != EndEarly {
+	if how != endEarly {
 		l.FreeAt, l.Reached = latest(l.FreeAt, at), false
 		l.dropWindows(func(w Window) bool { return near(w.ResetAt, ending.Until) })
 	}

@@ -81,6 +81,15 @@ func TestBlocks(t *testing.T) {
 			},
 			[]string{"1 blocked quota"},
 		},
+		"nor does its denial shorten the block": {
+			func(s *scene) {
+				s.as("a", "s", "old").request(0, "m")
+				s.as("a", "s", "other").refusal(1, `"resets_at":T+20000`)
+				s.as("a", "s", "old").reading(2, `"allowed":false,`+sceneFull)
+				s.wait(20000)
+			},
+			[]string{"1 blocked quota 20000", "20000 unblocked reset"},
+		},
 		"a completion unblocks, but not a prewarm's nor another family's": {
 			func(s *scene) {
 				s.refusal(0)
@@ -158,4 +167,27 @@ func TestHeartbeatsReflectEveryRecordUpToTheirMinute(t *testing.T) {
 	s.wait(181)
 	assert.Equal(t, []string{"60 state 1", "60 pool 0 180", "120 state 1", "120 pool 0 180", "180 unblocked 0", "180 state 0", "180 pool 1"},
 		s.entries("state pool unblocked", "blocked", "pool.available", "pool.next_reset_at"))
+}
+
+func TestAHeartbeatWaitsForALogLineOfItsMinute(t *testing.T) {
+	s := sceneOf(t)
+	s.reading(1, sceneAllowed)
+	s.logged(58, sceneLogged+"quota")
+	s.as("b", "s", "").reading(61, sceneAllowed)
+	s.wait(64)
+	assert.Equal(t, []string{"1 quota a", "58 blocked a 1", "60 state a 1", "61 quota b"}, s.entries("quota blocked state", "account_id", "blocked"))
+}
+
+func TestOnlyALaterTurnShowsThatAFullAccountWorks(t *testing.T) {
+	s := sceneOf(t)
+	s.as("a", "s", "1").request(0, "m")
+	s.reading(1, sceneFull)
+	s.line(s.Completion(sceneTime(2)))
+	assert.Equal(t, []string{"a/s codex full 5h=100"}, s.rows())
+	s.as("a", "s", "2").request(3, "gpt-reserve")
+	s.line(s.Completion(sceneTime(4)))
+	assert.Equal(t, []string{"a/s codex full 5h=100"}, s.rows())
+	s.as("a", "s", "3").request(5, "m")
+	s.line(s.Completion(sceneTime(6)))
+	assert.Equal(t, []string{"a/s codex ok"}, s.rows())
 }

@@ -26,10 +26,10 @@ func (p *Pool) Advance(t time.Time, to Listener) error {
 	for p.NextBeat.Before(t) {
 		switch empty := len(p.Accounts) == 0; {
 		case to.Beat == nil, p.Now.IsZero(), empty && len(p.Roster) == 0:
-			p.NextBeat = nextMinute(t)
+			p.NextBeat = NextMinute(t)
 		case empty && t.Sub(p.NextBeat) > forgetAfter:
 			// Listed accounts are never forgotten, but years of silence need no heartbeats.
-			p.NextBeat = nextMinute(t.Add(-forgetAfter))
+			p.NextBeat = NextMinute(t.Add(-forgetAfter))
 		default:
 			if err := p.beat(to); err != nil {
 				return err
@@ -47,7 +47,8 @@ func (p *Pool) Finish(to Listener) error {
 	return p.beat(to)
 }
 
-func nextMinute(t time.Time) time.Time { return t.Add(time.Minute - 1).Truncate(time.Minute) }
+// NextMinute gives the time of the first heartbeat that reflects t.
+func NextMinute(t time.Time) time.Time { return t.Add(time.Minute - 1).Truncate(time.Minute) }
 
 func (p *Pool) beat(to Listener) error {
 	if err := p.moveTo(p.NextBeat, to); err != nil {

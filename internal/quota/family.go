@@ -83,14 +83,15 @@ func readingOf(t *turn.Turn, family string) *turn.Reading {
 	return nil
 }
 
+// sameNumbers reports whether no slot that both readings give differs.
 func sameNumbers(a, b *turn.Reading) bool {
-	same := func(x, y turn.Slot) bool {
-		if !x.HasValues() || x.Vacant() || !y.HasValues() || y.Vacant() {
-			return (!x.HasValues() || x.Vacant()) == (!y.HasValues() || y.Vacant())
+	same := func(x, y *turn.Slot) bool {
+		if x.Vacant() || y.Vacant() {
+			return (x.Vacant() || !x.HasValues()) && (y.Vacant() || !y.HasValues())
 		}
 		return agree(x.UsedPercent, y.UsedPercent, 0) && agree(x.Minutes, y.Minutes, 0) && agree(x.ResetAt, y.ResetAt, tolerance)
 	}
-	return same(a.Primary, b.Primary) && same(a.Secondary, b.Secondary)
+	return a.Primary.HasValues() == b.Primary.HasValues() && same(&a.Primary, &b.Primary) && same(&a.Secondary, &b.Secondary)
 }
 
 // agree reports whether two numbers do not contradict each other.
@@ -143,6 +144,9 @@ func (a *Account) settleFamilies(t *turn.Turn) {
 	for i := range t.Readings {
 		if r := &t.Readings[i]; r.Name == "" {
 			r.Family = cmp.Or(a.familyWithID(r.ID), r.Family)
+		} else if l := a.find(strings.ToLower(r.ID)); l != nil && l.Family != turn.Codex && a.find(r.Family) == nil {
+			l.Family = r.Family // it was known only by its id
+			slices.SortFunc(a.Limits, func(x, y *Limit) int { return compareFamilies(x.Family, y.Family) })
 		}
 	}
 	if model := a.modelFamily(t.Model); readingOf(t, model) == nil {

@@ -147,11 +147,13 @@ func TestForecastOfPool(t *testing.T) {
 		}, 200},
 		"a block with no end": {func(p *fcPool) { busy(p); refuse(p, turn.Failure{Code: "account_deactivated"}) }, 100},
 		"a listed account counts as an average one": {func(p *fcPool) {
-			p.Roster = quota.NewRoster([]quota.Listing{{ID: "unseen"}})
+			p.Roster = quota.Roster{}
+			p.Roster.Add(quota.Listing{ID: "unseen"})
 			busy(p)
 		}, 200},
 		"an ignored one does not count": {func(p *fcPool) {
-			p.Roster = quota.NewRoster([]quota.Listing{{ID: "b", Ignore: true}})
+			p.Roster = quota.Roster{}
+			p.Roster.Add(quota.Listing{ID: "b", Ignore: true})
 			p.read(0, fcB, 0)
 			busy(p)
 		}, 100},

@@ -89,7 +89,7 @@ func (l *Limit) read(t *turn.Turn, r *turn.Reading, now int64) transition {
 	start, free := startOf(t), frees(r, credits)
 	late := t.Time.Before(l.ReadAt) || t.Time.Before(l.FreeAt) || l.Block != nil && t.Time.Before(l.Block.EvidenceAt)
 	blocking := denies(r) && !free
-	if late || !r.FromHeaders && !blocking && !l.Block.predates(start) {
+	if late || !r.FromHeaders && l.outdates(t, blocking) {
 		return transition{}
 	}
 
@@ -116,13 +116,30 @@ func (l *Limit) read(t *turn.Turn, r *turn.Reading, now int64) transition {
 	}
 }
 
+// outdates reports whether a reading's turn was in flight when the limit last
+// changed, and so says nothing about it. With no request seen, a denial still counts.
+func (l *Limit) outdates(t *turn.Turn, denial bool) bool {
+	switch {
+	case denial && t.Started.IsZero():
+		return false
+	case l.Block != nil:
+		return !l.Block.predates(startOf(t))
+	default:
+		return denial && len(l.Past) > 0 && t.Started.Unix() < l.Past[len(l.Past)-1].To && t.Started.Before(l.FreeAt)
+	}
+}
+
 // complete applies a turn that ran to its end.
 func (l *Limit) complete(t *turn.Turn) transition {
-	if !l.Block.predates(t.Started) {
+	if t.Started.IsZero() && l.Block == nil {
+		l.ObservedAt = latest(l.ObservedAt, startOf(t))
+	}
+	if t.Started.IsZero() || !l.Block.predates(t.Started) {
 		return transition{}
 	}
 	l.ObservedAt = latest(l.ObservedAt, t.Started)
-	if l.Block != nil {
+	// With credits, a turn runs although the window is full.
+	if l.Block != nil || t.Started.After(l.ReadAt) && !usable(l.Credits) {
 		l.Reached = false
 		l.dropWindows(func(w Window) bool { return w.full() })
 	}
@@ -135,5 +152,5 @@ func (l *Limit) succeed(start, at time.Time) transition {
 	if l.Block == nil {
 		return transition{}
 	}
-	return l.unblock(at, EndEarly)
+	return l.unblock(at, endEarly)
 }

@@ -85,8 +85,13 @@ func (p *Pool) apply(a *Account, t *turn.Turn) (changes []Change, reason skip.Re
 		change(f.Family, fail)
 	case f != nil && f.LockedOut:
 		change(turn.Codex, fail)
-	case t.Kind == turn.Completion && !t.Started.IsZero() && !t.Prewarm:
-		change(a.modelFamily(t.Model), func(l *Limit) transition { return l.complete(t) })
+	case t.Kind == turn.Completion && !t.Prewarm:
+		// Only upstream's word makes a model's own limit known.
+		if family := a.modelFamily(t.Model); a.find(family) != nil || family == turn.Codex && !t.Started.IsZero() {
+			change(family, func(l *Limit) transition { return l.complete(t) })
+		}
+	case f != nil && a.modelFamily(t.Model) == turn.Codex:
+		a.limit(turn.Codex) // any other error only shows that the account is in the pool
 	}
 	return changes, reason
 }

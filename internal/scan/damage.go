@@ -13,7 +13,7 @@ import (
 
 // readPastDamage deals with a member that did not inflate. One that is merely
 // cut short has true lines up to the cut; after any other error none can be trusted.
-func (s *scanner) readPastDamage(released bool) (atEnd, unfinished bool) {
+func (s *scanner) readPastDamage() (atEnd, unfinished bool) {
 	start, stoppedAt := s.members.start, s.members.offset()
 	from := start + 1
 	if s.file.isPipe() {
@@ -26,11 +26,11 @@ func (s *scanner) readPastDamage(released bool) (atEnd, unfinished bool) {
 	}
 	cutAt := s.beforeZeros(start, end)
 	unfinished = next < 0 && s.wasCut() && (cutAt == end || s.file.Growing)
-	if !released && (next >= 0 || s.wasCut() && cutAt < end) {
+	if !s.released && (next >= 0 || s.wasCut() && cutAt < end) {
 		// The inflater ran on into what follows, so read this member again alone.
 		s.rewind(s.verified)
 		s.resume(start, cutAt)
-		released = s.readMember()
+		s.readMember()
 	}
 	if s.wasCut() {
 		s.salvage()
@@ -41,7 +41,7 @@ func (s *scanner) readPastDamage(released bool) (atEnd, unfinished bool) {
 		return true, true
 	}
 
-	s.reportDamage(start, next, released && !s.wasCut())
+	s.reportDamage(start, next, s.released && !s.wasCut())
 	if next < 0 {
 		return true, false
 	}

@@ -13,7 +13,7 @@ func (s *scanner) scanGzip(from, to int64) {
 	s.settle(from)
 	last := Batch{endsChunk: true}
 	for !s.stopped && !last.AtEnd && s.safe.Offset < to {
-		released := s.readMember()
+		s.readMember()
 		var unreadable *fs.PathError
 		switch err := s.lines.stop; {
 		case errors.Is(err, errMemberEnd):
@@ -29,7 +29,7 @@ func (s *scanner) scanGzip(from, to int64) {
 			s.rewind(s.verified)
 			last.AtEnd, last.Err = true, err
 		default:
-			last.AtEnd, last.Unfinished = s.readPastDamage(released)
+			last.AtEnd, last.Unfinished = s.readPastDamage()
 		}
 	}
 	s.flush(last)
@@ -37,17 +37,12 @@ func (s *scanner) scanGzip(from, to int64) {
 
 func (s *scanner) resume(from, end int64) {
 	s.members.open(s.file.Data, from, end)
-	s.lines.open(s.members)
+	s.lines.open(s.members, false)
 }
 
-// readMember reads lines until the input stops. It reports whether the member
-// was so large that items had to go out before its checksum.
-func (s *scanner) readMember() (released bool) {
-	for !s.stopped && s.lines.begin() {
-		if s.readLine(); s.weight >= unverifiedWeight && s.lines.whole {
-			released = released || s.weight-s.verified.weight > unverifiedWeight/2
-			s.flush(Batch{})
-		}
+// readMember reads lines until the input stops.
+func (s *scanner) readMember() {
+	for s.released = false; !s.stopped && s.lines.begin(); {
+		s.readLine()
 	}
-	return released
 }

@@ -19,11 +19,15 @@ type lines struct {
 	count int64
 	// whole is set once the current line's newline was handed out.
 	whole bool
+	// zerosEnd makes a zero byte end a line too, since a crash leaves zeros in place of its rest.
+	zerosEnd, cutByZero bool
 	// crossed is called when a line goes on past the end of a member.
 	crossed func()
 }
 
-func (l *lines) open(input io.Reader) { l.input, l.unread, l.stop, l.whole = input, nil, nil, true }
+func (l *lines) open(input io.Reader, zerosEnd bool) {
+	l.input, l.unread, l.stop, l.whole, l.zerosEnd = input, nil, nil, true, zerosEnd
+}
 
 func (l *lines) fill() bool {
 	for len(l.unread) == 0 && l.stop == nil {
@@ -64,15 +68,37 @@ func (l *lines) Next() []byte {
 	if end := bytes.IndexByte(piece, '\n'); end >= 0 {
 		piece, l.whole = piece[:end+1], true
 	}
-	l.unread = l.unread[len(piece):]
-	l.taken += int64(len(piece))
+	if l.zerosEnd {
+		if zero := bytes.IndexByte(piece, 0); zero >= 0 {
+			piece, l.whole = piece[:zero+1], true
+		}
+	}
+	l.take(len(piece))
+	l.cutByZero = l.zerosEnd && piece[len(piece)-1] == 0
 	return piece
+}
+
+func (l *lines) take(n int) { l.unread, l.taken = l.unread[n:], l.taken+int64(n) }
+
+// skipZeros consumes the run of zeros that ended a line, and gives its length.
+// What follows is still on that line.
+func (l *lines) skipZeros() (n int64) {
+	if !l.cutByZero {
+		return 0
+	}
+	l.cutByZero, l.count, n = false, l.count-1, 1
+	for l.fill() && l.unread[0] == 0 {
+		run := len(l.unread) - len(bytes.TrimLeft(l.unread, "\x00"))
+		l.take(run)
+		n += int64(run)
+	}
+	return n
 }
 
 // fold joins the next line to the current one, if it looks like more of a
 // pretty-printed value.
 func (l *lines) fold() bool {
-	return l.whole && l.fill() && bytes.IndexByte([]byte(" \t\r\n\"}]"), l.unread[0]) >= 0 && l.begin()
+	return l.whole && !l.cutByZero && l.fill() && bytes.IndexByte([]byte(" \t\r\n\"}]"), l.unread[0]) >= 0 && l.begin()
 }
 
 func (l *lines) finish() {

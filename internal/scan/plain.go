@@ -3,10 +3,14 @@ package scan
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/quotalog/quotalog/internal/frame"
+	"github.com/quotalog/quotalog/internal/skip"
 )
 
 // scanPlain reads an uncompressed file from an offset to its end.
@@ -16,10 +20,15 @@ func (s *scanner) scanPlain(from int64) {
 		// Decoding changes offsets, which only matter while a file is followed.
 		input = transform.NewReader(bufio.NewReaderSize(input, len(s.lines.buffer)), unicode.BOMOverride(transform.Nop))
 	}
-	s.lines.open(input)
+	s.lines.open(input, true)
 	s.settle(from)
 	for !s.stopped && s.lines.begin() {
-		if s.readLine(); s.lines.whole {
+		s.readLine()
+		if zeros := s.lines.skipZeros(); zeros > 0 {
+			s.add(Item{Frame: frame.Frame{Line: s.line}, Skip: skip.ZeroBytes, Detail: fmt.Sprint(zeros, " of them")})
+			s.line, s.complete = s.lines.count, s.progress
+		}
+		if s.lines.whole {
 			s.settle(min(from+s.lines.taken, s.file.Size))
 		} else if s.file.Growing {
 			s.rewind(s.complete)

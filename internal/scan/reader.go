@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"runtime"
@@ -18,14 +19,16 @@ type File struct {
 	stream io.Reader
 }
 
-// isGzip goes by the content, and by the name only where the start is damaged.
+// isGzip goes by the first bytes after any zeros. Where they are damaged, it goes by the name.
 func (f *File) isGzip() bool {
-	var first [1]byte
-	if n, _ := f.Data.ReadAt(first[:], 0); n == 0 {
-		return false
+	var block [512]byte
+	for start := (section{f.Data, 0, min(f.Size, pipeRewind)}); ; {
+		n, _ := start.Read(block[:])
+		if rest := bytes.TrimLeft(block[:n], "\x00"); len(rest) > 0 || n == 0 {
+			isText := n > 0 && bytes.IndexByte(block[:n], 0) < 0
+			return bytes.HasPrefix(rest, magic[:1]) || strings.HasSuffix(f.Name, ".gz") && !isText
+		}
 	}
-	const startsText = "{ \t\r\n\xef0123456789"
-	return first[0] == magic[0] || strings.HasSuffix(f.Name, ".gz") && strings.IndexByte(startsText, first[0]) < 0
 }
 
 // Reader gives a file's batches in order, while later chunks are read ahead.

@@ -73,7 +73,7 @@ func read(t *testing.T, parts ...[]byte) result {
 	require.NoError(t, whole.last.Err)
 	for _, size := range []int64{37, 300, 1000, 5000} {
 		require.Equal(t, whole.found, drain(start(t.Context(), file(data), Position{}, size)).found, "in chunks of %d", size)
-		pipe := Pipe("f.jsonl.gz", iotest.HalfReader(bytes.NewReader(data)))
+		pipe := Pipe("stdin", iotest.HalfReader(bytes.NewReader(data)))
 		require.Equal(t, whole.found, drain(start(t.Context(), pipe, Position{}, size)).found, "as a pipe, in chunks of %d", size)
 	}
 	return whole
@@ -156,15 +156,15 @@ func TestPlain(t *testing.T) {
 		text:                    "1@1 2@2",
 		utf16:                   "1@1 2@2",
 		strings.TrimSpace(text): "1@1 2@2",
-		"\ufeff" + strings.ReplaceAll(text, "\n", "\r\n\r\n"): "1@1 2@3",
-		"[\n" + strings.Replace(text, "\n", ",\n", 1) + "]":   "1@2 2@3",
-		strings.ReplaceAll(text, "}\n", ",}\r"):               "1@1 2@1",
-		"2026-09-12T12:00:00Z INFO: app.x started\r" + text:   "1@1 2@2",
-		"\x00\x00" + text:               "1@1 2@2",
-		pretty + string(event(2)):       fmt.Sprintf("1@1 2@%d", strings.Count(pretty, "\n")+1),
-		"{\"a\":1,\n" + text:            "bad_json@1 1@2 2@3",
-		text + string(event(3))[:50]:    "1@1 2@2 bad_json@3",
-		"{\"a\":\"cut\n  " + text + "x": "bad_json@1 1@2 2@3 not_a_record@4",
+		"\ufeff" + strings.ReplaceAll(text, "\n", "\r\n\r\n"):     "1@1 2@3",
+		"[\n" + strings.Replace(text, "\n", ",\n", 1) + "]":       "1@2 2@3",
+		strings.ReplaceAll(text, "}\n", ",}\r"):                   "1@1 2@1",
+		"2026-09-12T12:00:00Z INFO: app.x started\r" + text:       "1@1 2@2",
+		string(event(3))[:50] + string(make([]byte, 9000)) + text: "bad_json@1 zero_bytes@1 1@1 2@2",
+		pretty + string(event(2)):                                 fmt.Sprintf("1@1 2@%d", strings.Count(pretty, "\n")+1),
+		"{\"a\":1,\n" + text:                                      "bad_json@1 1@2 2@3",
+		text + string(event(3))[:50]:                              "1@1 2@2 bad_json@3",
+		"{\"a\":\"cut\n  " + text + "x":                           "bad_json@1 1@2 2@3 not_a_record@4",
 	} {
 		f := file([]byte(data))
 		f.Name = "f.jsonl"
@@ -214,15 +214,18 @@ func TestAHugeRequestIsNeverHeldWhole(t *testing.T) {
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(16<<20))
 }
 
-func TestOneLargeMemberComesInBatches(t *testing.T) {
+func TestOneLargeMemberOrLineComesInBatches(t *testing.T) {
 	numbers := make([]int, 30_000)
 	for i := range numbers {
 		numbers[i] = i
 	}
-	r := Start(t.Context(), file(member(numbers...)), Position{})
-	first := r.Next()
-	assert.False(t, first.AtEnd)
-	assert.Len(t, drain(r).frames, len(numbers)-(len(first.Items)-1))
+	oneLine := bytes.Repeat(bytes.ReplaceAll(event(1), []byte("\n"), []byte(",")), len(numbers))
+	for _, data := range [][]byte{member(numbers...), oneLine} {
+		r := Start(t.Context(), file(data), Position{})
+		first := r.Next()
+		assert.Less(t, len(first.Items), len(numbers)/2)
+		assert.Len(t, drain(r).frames, len(numbers)-(len(first.Items)-1))
+	}
 }
 
 func TestAPipeLargerThanItsWindow(t *testing.T) {

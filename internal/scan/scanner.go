@@ -29,6 +29,8 @@ type scanner struct {
 	send func(Batch) bool
 	// stopped is set once nobody wants more batches.
 	stopped bool
+	// released is set once items of the current member went out before its checksum.
+	released bool
 
 	items []Item
 	safe  Position
@@ -66,10 +68,11 @@ func (s *scanner) readLine() {
 	s.selector.Reset(&s.lines, s.fold)
 	var f frame.Frame
 	var reason skip.Reason
-	for reason == "" && s.selector.More() {
+	for reason == "" && !s.stopped && s.selector.More() {
 		if reason = s.selector.Next(&f); reason == "" {
 			f.Line = first
 			s.keep(&f)
+			s.flushIfHeavy()
 		}
 	}
 	s.lines.finish()
@@ -81,6 +84,15 @@ func (s *scanner) readLine() {
 	// Without its newline, only a closed JSON record is sure to be all there.
 	if s.lines.whole || reason == "" && !f.FromLog && !f.Time.IsZero() {
 		s.complete = s.progress
+		s.flushIfHeavy()
+	}
+}
+
+// flushIfHeavy keeps memory flat inside a huge member or line.
+func (s *scanner) flushIfHeavy() {
+	if s.weight >= unverifiedWeight {
+		s.released = s.released || s.weight-s.verified.weight > unverifiedWeight/2
+		s.flush(Batch{})
 	}
 }
 

@@ -34,16 +34,27 @@ func (c *Cursor) Raw(dst []byte, limit int) ([]byte, bool) {
 	return c.copied, true
 }
 
-// UpToReturn consumes text that is not JSON, up to a carriage return or the
-// end, and appends its first limit bytes to dst.
-func (c *Cursor) UpToReturn(dst []byte, limit int) []byte {
+// TextLine consumes text that is not JSON, up to a CR, an LF or the end, and
+// appends its first limit bytes to dst.
+func (c *Cursor) TextLine(dst []byte, limit int) []byte {
 	for piece := c.Next(); piece != nil; piece = c.Next() {
-		text, rest, found := bytes.Cut(piece, []byte{'\r'})
-		dst = append(dst, text[:min(len(text), max(limit-len(dst), 0))]...)
-		if found {
-			c.unread = rest
-			break
+		if end := LineEnd(piece); end >= 0 {
+			c.unread = piece[end:]
+			return append(dst, piece[:min(end, limit-len(dst))]...)
 		}
+		dst = append(dst, piece[:min(len(piece), limit-len(dst))]...)
 	}
 	return dst
+}
+
+// LineEnd finds the first CR or LF, or gives -1.
+func LineEnd(text []byte) int {
+	end := bytes.IndexByte(text, '\n')
+	if end >= 0 {
+		text = text[:end]
+	}
+	if cr := bytes.IndexByte(text, '\r'); cr >= 0 {
+		return cr
+	}
+	return end
 }

@@ -21,6 +21,7 @@ const (
 	BadTimestamp    Reason = "bad_timestamp"
 	FutureTimestamp Reason = "future_timestamp"
 	DamagedGzip     Reason = "damaged_gzip"
+	ZeroBytes       Reason = "zero_bytes"
 	OversizeEvent   Reason = "oversize_event"
 	BadIdentifier   Reason = "bad_identifier"
 	TooManyFamilies Reason = "too_many_families"
@@ -37,6 +38,7 @@ var explanations = map[Reason]string{
 	BadTimestamp:    "the record has no timestamp like 2026-09-12T07:55:04+00:00, with a zone, from 2020 on",
 	FutureTimestamp: "the record is stamped more than a day ahead of the clock",
 	DamagedGzip:     "the gzip data is damaged",
+	ZeroBytes:       "there is a run of zero bytes",
 	OversizeEvent:   "a part of the event is over the size limit of 1 MiB",
 	BadIdentifier:   "an id or name is too long, or is not made of letters, digits and _.-:/+=",
 	TooManyFamilies: "the record or its account has more than 32 limit families",
@@ -70,14 +72,14 @@ func (n Notice) String() string {
 }
 
 // Place spells a line of a file for a terminal.
-func Place(file string, line int64) string { return fmt.Sprintf("%s:%d", Path(file), line) }
+func Place(file string, line int64) string { return fmt.Sprintf("%s:%d", Printable(file), line) }
 
-// Path spells a file's name for a terminal.
-func Path(file string) string {
-	if strings.ContainsFunc(file, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
-		return strconv.Quote(file)
+// Printable quotes text, such as a file name, if it could control a terminal.
+func Printable(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
+		return strconv.Quote(text)
 	}
-	return file
+	return text
 }
 
 // Counts holds how often each reason applied.

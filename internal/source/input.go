@@ -43,9 +43,12 @@ func (c *Cursor) passed(item *scan.Item) bool {
 }
 
 // Inputs prepares files to be read once, whole.
-func Inputs(entries []Entry, stdin io.Reader) []*Input {
+func Inputs(ctx context.Context, entries []Entry, stdin io.Reader) []*Input {
 	inputs := make([]*Input, len(entries))
 	for i, e := range entries {
+		if e.Hour.IsZero() && len(entries) > 1 {
+			e.first = firstTime(ctx, e.Path)
+		}
 		inputs[i] = &Input{Entry: e, Cursor: &Cursor{}, Open: func(ctx context.Context) (Batches, error) {
 			if e.Path == Stdin {
 				return scan.Start(ctx, scan.Pipe(StdinName, stdin), scan.Position{}), nil
@@ -54,6 +57,23 @@ func Inputs(entries []Entry, stdin io.Reader) []*Input {
 		}}
 	}
 	return inputs
+}
+
+// firstTime lets a file that is not named after an hour stay closed until its turn.
+func firstTime(ctx context.Context, path string) (t time.Time) {
+	info, err := os.Stat(path)
+	if path == Stdin || err != nil || !info.Mode().IsRegular() {
+		return t
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return t
+	}
+	defer func() { _ = f.Close() }()
+	if item := scan.First(ctx, scan.File{Name: path, Data: f, Size: min(info.Size(), 8<<20)}); item != nil {
+		t = item.Time
+	}
+	return t
 }
 
 // StdinName is what messages call standard input.

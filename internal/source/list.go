@@ -23,6 +23,8 @@ type Entry struct {
 	Hour time.Time
 	// InFolder marks a file that the user did not name.
 	InFolder bool
+	// first is the time of the first record, where that was looked up.
+	first time.Time
 }
 
 // List gives the files behind paths, each once. A path that cannot be used
@@ -36,6 +38,9 @@ func List(paths []string) (entries []Entry, errs []error) {
 		}
 		for _, e := range found {
 			canonical, _ := filepath.Abs(e.Path)
+			if target, err := filepath.EvalSymlinks(canonical); err == nil {
+				canonical = target
+			}
 			if i, ok := index[canonical]; ok {
 				entries[i].InFolder = entries[i].InFolder && e.InFolder
 				continue
@@ -61,7 +66,7 @@ func listPath(path string) ([]Entry, error) {
 	entries, err := ListFolder(path)
 	if err == nil && len(entries) == 0 {
 		err = fmt.Errorf("%s: the folder holds no archive files (*.jsonl.gz or *.jsonl); codex-lb writes them "+
-			"to conversation-archive once CODEX_LB_CONVERSATION_ARCHIVE_ENABLED=true", skip.Path(path))
+			"to conversation-archive once CODEX_LB_CONVERSATION_ARCHIVE_ENABLED=true", skip.Printable(path))
 	}
 	return entries, err
 }
@@ -106,7 +111,7 @@ func (e Entry) Before(t time.Time) bool { return !e.Hour.IsZero() && e.Hour.Add(
 // be stamped just before the hour of its file.
 func (e Entry) Earliest() time.Time {
 	if e.Hour.IsZero() {
-		return e.Hour
+		return e.first
 	}
 	return e.Hour.Add(-time.Minute)
 }
@@ -119,7 +124,7 @@ func Explain(path string, err error) error {
 	}
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("%s: %w; codex-lb keeps its archive folder at mode 0700 and the files at 0600, "+
-			"so run quotalog as codex-lb's user or as root", skip.Path(path), err)
+			"so run quotalog as codex-lb's user or as root", skip.Printable(path), err)
 	}
-	return fmt.Errorf("%s: %w", skip.Path(path), err)
+	return fmt.Errorf("%s: %w", skip.Printable(path), err)
 }

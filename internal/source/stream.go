@@ -21,6 +21,8 @@ type stream struct {
 	batch   scan.Batch
 	// items is what is left of the batch.
 	items []scan.Item
+	// before is the cursor as of the opening, which tells old items from new.
+	before Cursor
 	// counted is how many of the file's lines the totals include.
 	counted               int64
 	opened, started, over bool
@@ -31,7 +33,7 @@ func (s *stream) open(ctx context.Context) {
 	if s.opened {
 		return
 	}
-	s.opened, s.counted = true, s.Cursor.Done
+	s.opened, s.before, s.counted = true, *s.Cursor, s.Cursor.Done
 	var err error
 	if s.batches, err = s.Open(ctx); err != nil {
 		s.Err, s.over = Explain(s.name(), err), true
@@ -73,10 +75,10 @@ func (m *Merger) step(ctx context.Context, s *stream) (more bool, err error) {
 }
 
 func (m *Merger) passLine(ctx context.Context, s *stream) error {
-	before, line := *s.Cursor, s.items[0].Line
+	line := s.items[0].Line
 	for ; len(s.items) > 0 && s.items[0].Line == line; s.items = s.items[1:] {
 		item := &s.items[0]
-		if before.passed(item) {
+		if s.before.passed(item) {
 			continue
 		}
 		if err := m.pass(ctx, s, item); err != nil {
@@ -125,7 +127,7 @@ func (m *Merger) finishBatch(s *stream) error {
 		case b.Err != nil:
 			s.Err = Explain(s.name(), b.Err)
 		case s.hasSkips && !s.hasRecords && c.Newest.IsZero():
-			s.Err = fmt.Errorf("%s: %w", skip.Path(s.name()), ErrNoRecords)
+			s.Err = fmt.Errorf("%s: %w", skip.Printable(s.name()), ErrNoRecords)
 		case b.Unfinished:
 			m.Unfinished++
 		}

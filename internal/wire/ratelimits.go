@@ -43,7 +43,7 @@ func (d *decoder) rateLimits(root gjson.Result) {
 	if hasMain {
 		d.add(main)
 	} else if d.turn.Credits != (turn.Credits{}) {
-		d.add(turn.Reading{ID: turn.Codex, Main: true})
+		d.add(turn.Reading{ID: turn.Codex})
 	}
 }
 

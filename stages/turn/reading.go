@@ -13,16 +13,19 @@ func AccountWide(id string) bool {
 // Reading is what upstream said about one limit family.
 type Reading struct {
 	// ID and Name are upstream's, such as "codex_bengalfox" and "GPT-5.3-Codex-Spark".
-	ID, Name string
+	ID   string `json:"id,omitzero"`
+	Name string `json:"name,omitzero"`
 	// Main marks the block that a record gives first, or without a prefix.
-	Main   bool
-	Family string
+	Main   bool   `json:"main,omitzero"`
+	Family string `json:"family,omitzero"`
 	// FromHeaders tells a failure's snapshot from a codex.rate_limits event.
-	FromHeaders bool
+	FromHeaders bool `json:"from_headers,omitzero"`
 
-	Allowed, LimitReached *bool
-	PrimaryOverSecondary  *float64
-	Primary, Secondary    Slot
+	Allowed              *bool    `json:"allowed,omitzero"`
+	LimitReached         *bool    `json:"limit_reached,omitzero"`
+	PrimaryOverSecondary *float64 `json:"primary_over_secondary,omitzero"`
+	Primary              Slot     `json:"primary,omitzero"`
+	Secondary            Slot     `json:"secondary,omitzero"`
 }
 
 // Slots gives the primary slot, then the secondary one.
@@ -31,12 +34,14 @@ func (r *Reading) Slots() [2]*Slot { return [2]*Slot{&r.Primary, &r.Secondary} }
 // Slot is one of a reading's two places for a window.
 type Slot struct {
 	// Null marks a slot that upstream gave as empty, rather than left out.
-	Null bool
+	Null bool `json:"null,omitzero"`
 	// Window is "5h", "1d", "7d" or "30d", and empty if the slot holds no window.
-	Window string
+	Window string `json:"window,omitzero"`
 
-	UsedPercent                         *float64
-	Minutes, ResetAt, ResetAfterSeconds *int64
+	UsedPercent       *float64 `json:"used_percent,omitzero"`
+	Minutes           *int64   `json:"minutes,omitzero"`
+	ResetAt           *int64   `json:"reset_at,omitzero"`
+	ResetAfterSeconds *int64   `json:"reset_after_seconds,omitzero"`
 }
 
 // HasValues reports whether upstream gave any number in the slot.

@@ -52,16 +52,16 @@ type Turn struct {
 	Prewarm bool `json:"prewarm,omitzero"`
 
 	Failure  *Failure  `json:"failure,omitzero"`
-	Readings []Reading `json:"-"`
-	Credits  Credits   `json:"-"`
+	Readings []Reading `json:"readings,omitempty"`
+	Credits  Credits   `json:"credits,omitzero"`
 	// Drift lists what the record held that quotalog does not understand.
-	Drift []Finding `json:"-"`
+	Drift []Finding `json:"drift,omitempty"`
 }
 
 // Finding is one thing in a record that quotalog does not understand.
 type Finding struct {
-	Kind FindingKind
-	Name string
+	Kind FindingKind `json:"kind"`
+	Name string      `json:"name"`
 }
 
 // FindingKind says what is new about a Finding.
