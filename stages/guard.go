@@ -6,11 +6,10 @@ import (
 	"math"
 
 	"github.com/quotalog/quotalog/internal/attr"
+	"github.com/quotalog/quotalog/internal/carry"
 	"github.com/quotalog/quotalog/internal/entry"
-	"github.com/quotalog/quotalog/internal/frame"
 	"github.com/quotalog/quotalog/internal/skip"
 	"github.com/quotalog/quotalog/pipeline"
-	"github.com/quotalog/quotalog/stages/turn"
 )
 
 // Guard lets an entry through with only the fields that the schema declares,
@@ -20,7 +19,7 @@ func Guard(opts Options) pipeline.Stage {
 	return func(sink slog.Handler) slog.Handler {
 		return pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
 			switch {
-			case frame.Of(r) != nil, turn.Of(r) != nil:
+			case carry.Value[any](r) != nil:
 				return nil
 			case entry.Event(r) == "":
 				return next.Handle(ctx, r)

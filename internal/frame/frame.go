@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/carry"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -38,22 +39,8 @@ func (f *Frame) Minute() int64 { return f.Time.Unix() / 60 }
 // LogValue keeps a frame out of any log that it reaches by mistake.
 func (*Frame) LogValue() slog.Value { return slog.StringValue("(private)") }
 
-const key = "codexlb.frame"
-
 // Record wraps f for a stage chain.
-func (f *Frame) Record() slog.Record {
-	r := slog.NewRecord(f.Time, slog.LevelInfo, "frame", 0)
-	r.AddAttrs(slog.Any(key, f))
-	return r
-}
+func (f *Frame) Record() slog.Record { return carry.Record(f.Time, f) }
 
 // Of gives the frame that r carries, or nil.
-func Of(r slog.Record) (f *Frame) {
-	r.Attrs(func(a slog.Attr) bool {
-		if a.Key == key {
-			f, _ = a.Value.Any().(*Frame)
-		}
-		return false
-	})
-	return f
-}
+func Of(r slog.Record) *Frame { return carry.Value[*Frame](r) }

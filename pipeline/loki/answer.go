@@ -84,7 +84,7 @@ func readAnswer(response *http.Response, text string, entries int) answer {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return answer{err: failure("check the credentials: --loki.username and its password, or the bearer token")}
 	case status == http.StatusTooManyRequests:
-		return answer{err: failure("raise Loki's ingestion_rate_mb or max_global_streams_per_user, or --loki.retry-for"), passing: true}
+		return answer{err: failure("a few of these are normal in a backfill; if they last, raise Loki's ingestion_rate_mb or max_global_streams_per_user"), passing: true}
 	case status/100 == 5, status == http.StatusRequestTimeout:
 		return answer{err: failure("Loki's own log says why"), passing: true}
 	default:

@@ -10,6 +10,8 @@ package turn
 import (
 	"log/slog"
 	"time"
+
+	"github.com/quotalog/quotalog/internal/carry"
 )
 
 // Kind says what a Turn tells of.
@@ -77,22 +79,8 @@ const (
 	ChangedType  FindingKind = "type"
 )
 
-const key = "codexlb.turn"
-
 // Record wraps t for the next stage.
-func (t *Turn) Record() slog.Record {
-	r := slog.NewRecord(t.Time, slog.LevelInfo, "turn", 0)
-	r.AddAttrs(slog.Any(key, t))
-	return r
-}
+func (t *Turn) Record() slog.Record { return carry.Record(t.Time, t) }
 
 // Of gives the Turn that r carries, or nil.
-func Of(r slog.Record) (t *Turn) {
-	r.Attrs(func(a slog.Attr) bool {
-		if a.Key == key {
-			t, _ = a.Value.Any().(*Turn)
-		}
-		return false
-	})
-	return t
-}
+func Of(r slog.Record) *Turn { return carry.Value[*Turn](r) }
