@@ -98,7 +98,7 @@ func history() []panel {
 			title: "Time blocked", about: "How long each account was blocked in the time range: to the minute for up to 7 days, an estimate past that.",
 			// The most points for which Grafana still rounds the step of 7 days to a minute.
 			unit: units.NoUnit, empty: "No blocks", size: half, look: totals("Account", "Blocked for", units.DurationSeconds).Interval(heartbeat).MaxDataPoints(6800),
-			queries: byAccount("("+selectedStates.now("codexlb_blocked", named)+" == 1) * $__interval_ms / 1000"),
+			queries: byAccount("(" + selectedStates.now("codexlb_blocked", named) + " == 1) * $__interval_ms / 1000"),
 		},
 	}
 }
@@ -124,7 +124,7 @@ func failures() []panel {
 		{
 			title: "Refusals", about: "Requests that upstream refused for quota or credits, in each step.",
 			unit: units.Short, empty: "No refusals", size: half, look: bars(),
-			queries: byAccount("sum by ("+named+") ("+refusals.distinct("$__auto", "codexlb_account_name")+")"),
+			queries: byAccount("sum by (" + named + ") (" + refusals.distinct("$__auto", "codexlb_account_name") + ")"),
 		},
 		{
 			title: "Errors by class", about: "Failures other than refusals, in each step. They belong to no family.",
