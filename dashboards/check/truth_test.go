@@ -60,10 +60,9 @@ func TestLokiAnswersEqualTheTruth(t *testing.T) {
 	})
 	// Loki hides some plain repeats by itself, but never those in another stream.
 	t.Run("relabelled", func(t *testing.T) {
-		const naive = `sum(count_over_time({service_name="quotalog", codexlb_event="state"} [1h]))`
-		before := sums(whole.instant(t, naive, end), "")[""]
 		check(t, s.replay(t, "whole", "--loki.external-labels=copy=2", a.folder))
-		require.Greater(t, sums(whole.instant(t, naive, end), "")[""], before)
+		const copies = `sum by (copy) (count_over_time({service_name="quotalog", codexlb_event="state"} [1h]))`
+		require.Len(t, whole.instant(t, copies, end), 2)
 		assertUnchanged(t, day, slices.DeleteFunc(titles, func(title string) bool { return title == "Enriched log" })...)
 	})
 	t.Run("split", func(t *testing.T) {
