@@ -59,7 +59,7 @@ func join(b *testing.B, dir, name string) string {
 }
 
 // BenchmarkCommands alternates each command with the baseline, and reports the
-// ratio of their best times.
+// median ratio of those pairs, since a shared machine's speed drifts.
 func BenchmarkCommands(b *testing.B) {
 	binary, dir := build(b), folder(b)
 	all, oneFile, plain := pieces(b, dir), join(b, dir, "all.jsonl.gz"), join(b, dir, "all.jsonl")
@@ -81,18 +81,21 @@ func BenchmarkCommands(b *testing.B) {
 		{"probe", "probe", dir},
 	} {
 		b.Run(run[0], func(b *testing.B) {
-			var baseline, command cost
+			var times, wall, cpu []float64
+			peakKB := 0
 			for b.Loop() {
 				stdin, err := os.Open(oneFile)
 				require.NoError(b, err)
-				baseline.keepBest(timeCall(func() { inflate(b, all) }))
-				command.keepBest(timeCommand(b, struct{ io.Reader }{stdin}, append([]string{binary}, run[1:]...)...))
+				baseline := timeCall(func() { inflate(b, all) })
+				command := timeCommand(b, struct{ io.Reader }{stdin}, append([]string{binary}, run[1:]...)...)
 				require.NoError(b, stdin.Close())
+				times, peakKB = append(times, float64(command.wall)), max(peakKB, command.peakKB)
+				wall, cpu = append(wall, float64(command.wall)/float64(baseline.wall)), append(cpu, float64(command.cpu)/float64(baseline.cpu))
 			}
-			b.ReportMetric(float64(command.wall), "ns/op")
-			b.ReportMetric(float64(command.wall)/float64(baseline.wall), "x-inflate")
-			b.ReportMetric(float64(command.cpu)/float64(baseline.cpu), "x-inflate-cpu")
-			b.ReportMetric(float64(command.peakKB)/1000, "peak-MB")
+			b.ReportMetric(median(times), "ns/op")
+			b.ReportMetric(median(wall), "x-inflate")
+			b.ReportMetric(median(cpu), "x-inflate-cpu")
+			b.ReportMetric(float64(peakKB)/1000, "peak-MB")
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -28,12 +29,9 @@ type cost struct {
 	peakKB    int
 }
 
-// keepBest keeps the shortest times, which noise spoils least, and the highest peak.
-func (c *cost) keepBest(run cost) {
-	if c.wall == 0 {
-		*c = run
-	}
-	*c = cost{min(c.wall, run.wall), min(c.cpu, run.cpu), max(c.peakKB, run.peakKB)}
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[len(values)/2]
 }
 
 func timeCall(f func()) cost {

@@ -18,7 +18,7 @@ func (s *scanner) scanGzip(from, to int64) {
 		switch err := s.lines.stop; {
 		case errors.Is(err, errMemberEnd):
 			s.lines.stop = nil
-			if s.settle(s.members.offset()); s.flushDue(s.members.buffered.Buffered() == 0) {
+			if s.settle(s.members.offset()); s.flushDue(s.members.held() == 0) {
 				s.flush(Batch{})
 			}
 		case errors.Is(err, io.EOF):
@@ -36,7 +36,7 @@ func (s *scanner) scanGzip(from, to int64) {
 }
 
 func (s *scanner) resume(from, end int64) {
-	s.members.open(s.file.Data, from, end)
+	s.members.open(s.file.Data, from, end, !s.file.isPipe())
 	s.lines.open(s.members, false)
 }
 

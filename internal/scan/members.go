@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -14,46 +13,29 @@ var errMemberEnd = errors.New("end of gzip member")
 
 // members inflates one gzip member after another, and knows their offsets.
 type members struct {
-	file     section
-	buffered *bufio.Reader
+	compressed
 	inflater gzip.Reader
 	// start is the offset of the member being read.
 	start  int64
 	inside bool
 }
 
-// section reads part of a file in order.
-type section struct {
-	data        io.ReaderAt
-	offset, end int64
+func (m *members) open(data io.ReaderAt, from, end int64, ahead bool) {
+	m.start, m.inside = from, false
+	m.reset(section{data, from, end}, ahead)
 }
-
-func (s *section) Read(p []byte) (int, error) {
-	if s.offset >= s.end {
-		return 0, io.EOF
-	}
-	n, err := s.data.ReadAt(p[:min(int64(len(p)), s.end-s.offset)], s.offset)
-	s.offset += int64(n)
-	return n, err
-}
-
-func newMembers() *members { return &members{buffered: bufio.NewReaderSize(nil, 64<<10)} }
-
-func (m *members) open(data io.ReaderAt, from, end int64) {
-	m.file, m.start, m.inside = section{data, from, end}, from, false
-	m.buffered.Reset(&m.file)
-}
-
-func (m *members) offset() int64 { return m.file.offset - int64(m.buffered.Buffered()) }
 
 // Read gives errMemberEnd after each member, and io.EOF only between members.
 func (m *members) Read(p []byte) (int, error) {
+	if err := m.topUp(); err != nil {
+		return 0, err
+	}
 	if !m.inside {
 		m.start = m.offset()
-		if _, err := m.buffered.Peek(1); err != nil {
+		if err := m.more(); err != nil {
 			return 0, err
 		}
-		if err := m.inflater.Reset(m.buffered); errors.Is(err, io.EOF) {
+		if err := m.inflater.Reset(m.reader()); errors.Is(err, io.EOF) {
 			return 0, io.ErrUnexpectedEOF // the header's file name is cut short
 		} else if err != nil {
 			return 0, err
@@ -81,7 +63,7 @@ func (m *members) find(data io.ReaderAt, from, to, end int64, scratch []byte) in
 			if i += at; at < 0 || base+int64(i) >= to {
 				break
 			}
-			if m.open(data, base+int64(i), end); m.sound(scratch) {
+			if m.open(data, base+int64(i), end, false); m.sound(scratch) {
 				return base + int64(i)
 			}
 		}

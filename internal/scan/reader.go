@@ -148,7 +148,7 @@ func (r *Reader) lead(c *chunk) {
 
 // readAhead starts slowly, since a merge may open many files and then let them wait.
 func (r *Reader) readAhead() {
-	depth := min(2+4*r.finished, 4*runtime.GOMAXPROCS(0), 64)
+	depth := min(2+4*r.finished, runtime.GOMAXPROCS(0)+6, 64)
 	for r.planned = max(r.planned, r.position.Offset); len(r.queue) < depth && r.planned < r.file.Size; {
 		to := min(r.planned+r.chunkSize, r.file.Size)
 		r.queue = append(r.queue, r.launch(r.planned, to, guessed))

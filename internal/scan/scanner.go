@@ -50,7 +50,7 @@ type progress struct {
 }
 
 var scanners = sync.Pool{New: func() any {
-	s := &scanner{members: newMembers(), lines: lines{buffer: make([]byte, 64<<10)}}
+	s := &scanner{members: &members{compressed: newCompressed()}, lines: lines{buffer: make([]byte, 64<<10)}}
 	s.selector.Clock, s.fold = time.Now, s.lines.fold
 	s.lines.crossed = func() { s.verified = s.complete }
 	return s
