@@ -124,6 +124,7 @@ func FuzzFrameAndSSEAgreeWithAFullDecode(f *testing.F) {
 		"event: x\r\ndata: {\"rate_limits\":null,\ndata:\"type\":\"codex.rate_limits\"}\n\n",
 		`{"input":["\"model\":\"x\""],"model":"m","generate":false,"type":"response.create"}`,
 		`{"response":{"error":null},"type":"response.completed"}`,
+		`{"type":"response.output_text.delta","delta":"\"type\":\"error\""}`,
 	} {
 		f.Add(seed)
 	}

@@ -16,26 +16,13 @@ type headers struct {
 	seat, hint string
 }
 
-// recentHeaders remembers the request headers of the last few turns. Every
-// frame of a turn repeats them, and comparing is far cheaper than walking.
-type recentHeaders struct {
-	blocks [16]headers
-	// last is the block that was met last, and newest the one that was added last.
-	last, newest int
-}
-
-// read consumes a block of headers. The result is valid until the next call.
-func (r *recentHeaders) read(c *skim.Cursor) *headers {
+// readHeaders consumes a block of headers. The result is valid until the next call.
+func readHeaders(c *skim.Cursor, known *recent[headers]) *headers {
 	c.Peek()
-	for i := range r.blocks {
-		if at := (r.last + i) % len(r.blocks); c.SkipSame(r.blocks[at].json) {
-			r.last = at
-			return &r.blocks[at]
-		}
+	if h := known.find(func(h *headers) bool { return c.SkipSame(h.json) }); h != nil {
+		return h
 	}
-	r.newest = (r.newest + 1) % len(r.blocks)
-	r.last = r.newest
-	h := &r.blocks[r.last]
+	h := known.replace()
 	if *h = (headers{json: h.json[:0]}); cap(h.json) > maxText {
 		h.json = nil
 	}

@@ -16,8 +16,9 @@ import (
 const maxField = 256
 
 const (
-	toServer = "codex_to_server"
-	toCodex  = "server_to_codex"
+	toServer  = "codex_to_server"
+	toCodex   = "server_to_codex"
+	completed = "response.completed"
 )
 
 // record holds the members of a line's top-level object, in any order. The
@@ -28,19 +29,26 @@ type record struct {
 	account, direction, requestID, timestamp, transport []byte
 	status, message                                     []byte
 	headers                                             *headers
-	recent                                              recentHeaders
+	recent                                              recent[headers]
 
 	payload, bare event
 	carrier
 }
 
-func (r *record) read(c *skim.Cursor) {
+// read consumes an object. With dull, it takes and learns shortcuts.
+func (r *record) read(c *skim.Cursor, dull *dullStarts) {
 	r.enveloped, r.leveled, r.dockerized, r.headers = false, false, false, nil
 	r.account, r.direction, r.requestID = r.account[:0], r.direction[:0], r.requestID[:0]
 	r.timestamp, r.transport, r.status, r.message = r.timestamp[:0], r.transport[:0], r.status[:0], r.message[:0]
 	r.bare.reset(false)
 	r.payload.reset(false)
-	for c.Enter(); c.Member(); {
+	line, pieces := c.Piece()
+	if dull != nil && dull.skip(c) {
+		r.assumeDull()
+	} else {
+		c.Enter()
+	}
+	for c.Member() {
 		switch string(c.Key()) {
 		case "account_id":
 			r.account = c.Text(r.account[:0], maxField)
@@ -48,11 +56,15 @@ func (r *record) read(c *skim.Cursor) {
 			r.enveloped = true
 			r.direction = c.Text(r.direction[:0], maxField)
 		case "headers":
-			r.headers = r.recent.read(c)
+			r.headers = readHeaders(c, &r.recent)
 		case "payload":
 			r.enveloped = true
 			r.payload.reset(string(r.direction) == toServer)
+			payload, _ := c.Piece()
 			r.carrier.read(c, &r.payload)
+			if _, now := c.Piece(); dull != nil && now == pieces && r.isDull() {
+				dull.learn(line, payload, r.payload.kind)
+			}
 		case "request_id":
 			r.requestID = c.Text(r.requestID[:0], maxField)
 		case "status_code":
@@ -88,7 +100,7 @@ func (r *record) archiveFrame(f *Frame) skip.Reason {
 		switch {
 		case e.broken:
 			return skip.BadJSON
-		case string(e.kind) == "response.completed":
+		case string(e.kind) == completed:
 			f.Kind = turn.Completion
 		case e.isReport(), len(e.kind) == 0 && r.statusCode() >= 400:
 			f.Kind, f.Body, f.Oversize, f.Status = turn.Report, e.json(), e.oversize, r.statusCode()

@@ -19,6 +19,7 @@ type Selector struct {
 
 	line   skim.Cursor
 	record record
+	dull   dullStarts
 	text   []byte
 	// inside reads the line within a Docker record, or an SSE data line.
 	inside *Selector
@@ -66,7 +67,7 @@ func (s *Selector) Next(f *Frame) skip.Reason {
 
 func (s *Selector) readObject(f *Frame) skip.Reason {
 	r := &s.record
-	r.read(&s.line)
+	r.read(&s.line, &s.dull)
 	switch {
 	case s.line.Broken():
 		return skip.BadJSON

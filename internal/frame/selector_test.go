@@ -22,8 +22,12 @@ var (
 
 func selectLine(line []byte) (f Frame, reason skip.Reason) {
 	s := Selector{Clock: func() time.Time { return noon }}
-	if s.Reset(new(skim.Bytes(line)), nil); s.More() {
-		reason = s.Next(&f)
+	// The last reading is by a selector that has learnt from a dull line, and from this one.
+	for _, text := range []skim.Bytes{one.Delta(noon, "x"), line, line} {
+		f, reason = Frame{}, ""
+		if s.Reset(&text, nil); s.More() {
+			reason = s.Next(&f)
+		}
 	}
 	return f, reason
 }
@@ -116,6 +120,24 @@ func TestFormsOfALogLine(t *testing.T) {
 		f, reason := selectLine([]byte(line))
 		require.Empty(t, reason, line)
 		assert.Equal(t, Frame{Kind: turn.Report, Time: noon, FromLog: true, Body: message}, f, line)
+	}
+}
+
+func TestAKnownStartHidesNoLaterEvent(t *testing.T) {
+	var s Selector
+	kindOf := func(text string) turn.Kind {
+		var f Frame
+		s.Reset(new(skim.Bytes(one.Event(noon, text))), nil)
+		require.Empty(t, s.Next(&f), text)
+		require.Equal(t, noon, f.Time)
+		return f.Kind
+	}
+	for dull, event := range map[string]string{
+		`{"type":"err"}`:                               `{"type":"error"}`,
+		`{"item":{"type":"x"},"type":"\u0078"}`:        `{"item":{"type":"x"},"type":"error"}`,
+		"event: \"x\"\ndata: {\"type\":\"\\u0078\"}\n": "event: \"x\"\ndata: {\"type\":\"error\"}\n",
+	} {
+		assert.Equal(t, []turn.Kind{turn.Tick, turn.Tick, turn.Report}, []turn.Kind{kindOf(dull), kindOf(dull), kindOf(event)}, dull)
 	}
 }
 

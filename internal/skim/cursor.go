@@ -23,6 +23,7 @@ type Cursor struct {
 
 	src    Source
 	unread []byte
+	pieces int
 	broken bool
 	depth  int
 	first  bool // no member of the innermost open object was read yet
@@ -52,6 +53,7 @@ func (c *Cursor) refill() bool {
 	c.save(nil)
 	c.unread = c.src.Next()
 	c.mark = c.unread
+	c.pieces++
 	return c.unread != nil
 }
 
@@ -191,6 +193,21 @@ func (c *Cursor) SkipSame(known []byte) bool {
 	c.unread = c.unread[len(known):]
 	return true
 }
+
+// SkipSameUpToStringEnd consumes start and the rest of the string in which it
+// ends, if the text goes on exactly like start. The caller vouches that start
+// ends in a member's value, inside depth objects, and not within an escape.
+func (c *Cursor) SkipSameUpToStringEnd(start []byte, depth int) bool {
+	if !c.SkipSame(start) {
+		return false
+	}
+	c.depth, c.first = c.depth+depth, false
+	c.skipString()
+	return true
+}
+
+// Piece gives what is left of the current piece, and a number that changes when that piece is gone.
+func (c *Cursor) Piece() (unread []byte, number int) { return c.unread, c.pieces }
 
 func (c *Cursor) skipScalar() {
 	for {
