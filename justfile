@@ -33,7 +33,7 @@ dashboards:
 
 # Time each command against inflating alone, on a folder of archives or a synthetic 300 MB.
 bench folder="":
-    go test ./internal/bench -run '^$' -bench 'Commands|Chain' -benchtime 5x -timeout 1h -archive '{{ if folder == "" { "" } else { join(invocation_directory(), folder) } }}'
+    go test ./internal/bench -run '^$' -bench 'Commands|Chain' -benchtime 7x -timeout 1h -archive '{{ if folder == "" { "" } else { join(invocation_directory(), folder) } }}'
     go test ./internal/bench -run '^$' -bench 'StartUp|PassThrough'
 
 # Run each fuzzer in turn.
