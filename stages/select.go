@@ -61,9 +61,10 @@ func (h *selectHandler) Handle(ctx context.Context, r slog.Record) error {
 	account, isLine := h.account, false
 	var text line
 	r.Attrs(func(a slog.Attr) bool {
-		if a.Key == lineKey {
+		switch a.Key {
+		case lineKey:
 			text, isLine = a.Value.Any().(line)
-		} else if a.Key == attr.AccountID {
+		case attr.AccountID:
 			account = a.Value.String()
 		}
 		return true
