@@ -58,7 +58,7 @@ func (line failure) repeats(other failure) bool {
 
 // Filter takes in a turn, and gives those that can go on now.
 func (f *Failures) Filter(t *turn.Turn) (ready []*turn.Turn) {
-	for len(f.Waiting) > 0 && (t.Kind == turn.End || t.Time.Sub(f.Waiting[0].Time) > patience || len(f.Waiting)+len(f.Held) >= maxFailures) {
+	for len(f.Waiting) > 0 && (t.Kind == turn.End || t.Time.Sub(f.Waiting[0].Time) > patience || len(f.Waiting) >= maxFailures) {
 		f.tell(f.Waiting[0])
 		ready, f.Waiting = append(ready, f.Waiting[0]), f.Waiting[1:]
 		ready = f.releaseHeld(ready)
@@ -81,7 +81,7 @@ func (f *Failures) Filter(t *turn.Turn) (ready []*turn.Turn) {
 // releaseHeld keeps log time within the minute of the first waiting line, so
 // that the next heartbeat reflects it.
 func (f *Failures) releaseHeld(ready []*turn.Turn) []*turn.Turn {
-	for len(f.Held) > 0 && (len(f.Waiting) == 0 || !f.Held[0].Time.After(quota.NextMinute(f.Waiting[0].Time))) {
+	for len(f.Held) > 0 && (len(f.Waiting) == 0 || len(f.Held) > maxFailures || !f.Held[0].Time.After(quota.NextMinute(f.Waiting[0].Time))) {
 		ready, f.Held = append(ready, f.Held[0]), f.Held[1:]
 	}
 	return ready

@@ -52,14 +52,32 @@ func (s *scanner) readPastDamage() (atEnd, unfinished bool) {
 
 func (s *scanner) wasCut() bool { return errors.Is(s.lines.stop, io.ErrUnexpectedEOF) }
 
+// inflatingZeros reports whether the lines being read come from zeros after a
+// tear, which can repeat earlier lines without end.
+func (s *scanner) inflatingZeros() bool {
+	start, at := s.members.start, s.members.offset()
+	if s.beforeZeros(start, at) == at {
+		return false
+	}
+	if s.file.isPipe() {
+		return true
+	}
+	// Text that repeats can compress to zeros too. Only its checksum tells.
+	trial := members{compressed: newCompressed()}
+	trial.open(s.file.Data, start, s.file.Size, true)
+	_, err := io.Copy(io.Discard, &trial)
+	return !errors.Is(err, errMemberEnd)
+}
+
 // beforeZeros gives where a run of zeros that reaches to end starts. A crash
 // leaves such runs, and they would inflate to text that nobody wrote.
 func (s *scanner) beforeZeros(start, end int64) int64 {
 	// Headers and trailers have a few zeros of their own.
 	const shortestRun = 16
+	var scratch [4 << 10]byte
 	at := end
 	for at > start {
-		block := s.lines.buffer[:min(at-start, 4<<10)]
+		block := scratch[:min(at-start, int64(len(scratch)))]
 		if n, _ := s.file.Data.ReadAt(block, at-int64(len(block))); n < len(block) {
 			break
 		}

@@ -81,12 +81,11 @@ func (l *lines) Next() []byte {
 func (l *lines) take(n int) { l.unread, l.taken = l.unread[n:], l.taken+int64(n) }
 
 // skipZeros consumes the run of zeros that ended a line, and gives its length.
-// What follows is still on that line.
 func (l *lines) skipZeros() (n int64) {
 	if !l.cutByZero {
 		return 0
 	}
-	l.cutByZero, l.count, n = false, l.count-1, 1
+	l.cutByZero, n = false, 1
 	for l.fill() && l.unread[0] == 0 {
 		run := len(l.unread) - len(bytes.TrimLeft(l.unread, "\x00"))
 		l.take(run)

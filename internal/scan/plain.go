@@ -26,7 +26,7 @@ func (s *scanner) scanPlain(from int64) {
 		s.readLine()
 		if zeros := s.lines.skipZeros(); zeros > 0 {
 			s.add(Item{Frame: frame.Frame{Line: s.line}, Skip: skip.ZeroBytes, Detail: fmt.Sprint(zeros, " of them")})
-			s.line, s.complete = s.lines.count, s.progress
+			s.complete = s.progress
 		}
 		if s.lines.whole {
 			s.settle(min(from+s.lines.taken, s.file.Size))

@@ -147,6 +147,20 @@ func TestNoFlippedBitGivesAWrongEventOrLosesAnotherMember(t *testing.T) {
 	}
 }
 
+func TestZerosAfterATearInventNothing(t *testing.T) {
+	// Once this line has been repeated, zeros decode as more copies of it.
+	line := []byte(`{"type":"error"}` + "\n")
+	whole := synth.Member(bytes.Repeat(line, 100_000))
+	run := bytes.Index(whole, make([]byte, 64))
+	require.Positive(t, run)
+	assert.Len(t, drain(Start(t.Context(), file(whole), Position{})).frames, 100_000, "a sound member may hold zeros")
+
+	got := drain(Start(t.Context(), file(slices.Concat(whole[:run], make([]byte, 1<<16), member(1))), Position{}))
+	require.Less(t, len(got.found), 5000)
+	assert.Contains(t, got.found[len(got.found)-2], "damaged_gzip")
+	assert.Equal(t, "1", got.frames[len(got.frames)-1].RequestID)
+}
+
 func TestPlain(t *testing.T) {
 	text := string(slices.Concat(event(1), event(2)))
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
@@ -160,7 +174,7 @@ func TestPlain(t *testing.T) {
 		"[\n" + strings.Replace(text, "\n", ",\n", 1) + "]":       "1@2 2@3",
 		strings.ReplaceAll(text, "}\n", ",}\r"):                   "1@1 2@1",
 		"2026-09-12T12:00:00Z INFO: app.x started\r" + text:       "1@1 2@2",
-		string(event(3))[:50] + string(make([]byte, 9000)) + text: "bad_json@1 zero_bytes@1 1@1 2@2",
+		string(event(3))[:50] + string(make([]byte, 9000)) + text: "bad_json@1 zero_bytes@1 1@2 2@3",
 		pretty + string(event(2)):                                 fmt.Sprintf("1@1 2@%d", strings.Count(pretty, "\n")+1),
 		"{\"a\":1,\n" + text:                                      "bad_json@1 1@2 2@3",
 		text + string(event(3))[:50]:                              "1@1 2@2 bad_json@3",

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"io"
 	"sync"
 	"time"
 
@@ -90,10 +91,15 @@ func (s *scanner) readLine() {
 
 // flushIfHeavy keeps memory flat inside a huge member or line.
 func (s *scanner) flushIfHeavy() {
-	if s.weight >= unverifiedWeight {
-		s.released = s.released || s.weight-s.verified.weight > unverifiedWeight/2
-		s.flush(Batch{})
+	if s.weight < unverifiedWeight {
+		return
 	}
+	if !s.released && !s.lines.zerosEnd && s.inflatingZeros() {
+		s.lines.unread, s.lines.stop = nil, io.ErrUnexpectedEOF
+		return
+	}
+	s.released = s.released || s.weight-s.verified.weight > unverifiedWeight/2
+	s.flush(Batch{})
 }
 
 func (s *scanner) keep(f *frame.Frame) {
