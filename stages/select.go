@@ -124,7 +124,7 @@ func (s *selectStage) passLine(ctx context.Context, text skim.Bytes, account str
 // pass hands f on. A frame with no time borrows log time or, before there is any, now.
 func (s *selectStage) pass(ctx context.Context, f *frame.Frame, now time.Time, next slog.Handler) error {
 	newest := s.state.Selected
-	if f.Kind == turn.Tick && !f.Urgent && f.Minute() <= newest.Unix()/60 {
+	if f.Kind == turn.Tick && !f.Urgent && !f.InLaterMinute(newest) {
 		return nil
 	}
 	if f.Time.After(newest) {

@@ -33,8 +33,8 @@ type Frame struct {
 	Body string
 }
 
-// Minute numbers the minute of the frame's time.
-func (f *Frame) Minute() int64 { return f.Time.Unix() / 60 }
+// InLaterMinute reports whether the minute has changed since t, which is when a tick matters.
+func (f *Frame) InLaterMinute(t time.Time) bool { return f.Time.Unix()/60 > t.Unix()/60 }
 
 // LogValue keeps a frame out of any log that it reaches by mistake.
 func (*Frame) LogValue() slog.Value { return slog.StringValue("(private)") }

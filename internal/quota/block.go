@@ -93,7 +93,6 @@ type transition struct {
 // Ending tells of a block that is over.
 type Ending struct {
 	Block
-	At  time.Time
 	How string
 }
 
@@ -226,7 +225,7 @@ func (l *Limit) blockingWindow(e evidence) string {
 }
 
 func (l *Limit) unblock(at time.Time, how string) transition {
-	ending := &Ending{Block: *l.Block, At: at, How: how}
+	ending := &Ending{Block: *l.Block, How: how}
 	l.Block = nil
 	if how != endEarly {
 		l.FreeAt, l.Reached = latest(l.FreeAt, at), false

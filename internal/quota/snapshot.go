@@ -70,7 +70,9 @@ type Totals struct {
 }
 
 // Available reports whether the limit can take a request.
-func (r *Row) Available() bool { return r.State == OK || r.State == OnCredits }
+func (r *Row) Available() bool { return r.State.available() }
+
+func (s State) available() bool { return s == OK || s == OnCredits }
 
 // Snapshot gives the state at log time.
 func (p *Pool) Snapshot() Snapshot {

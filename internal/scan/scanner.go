@@ -45,7 +45,6 @@ type scanner struct {
 type progress struct {
 	kept, weight       int
 	line               int64
-	minute             int64
 	newest             time.Time
 	hasRecords, hasLog bool
 }
@@ -104,12 +103,11 @@ func (s *scanner) flushIfHeavy() {
 
 func (s *scanner) keep(f *frame.Frame) {
 	s.hasRecords, s.hasLog = true, s.hasLog || f.FromLog
-	minute := f.Minute()
-	if f.Kind != turn.Tick || minute > s.minute {
+	if f.Kind != turn.Tick || f.InLaterMinute(s.newest) {
 		s.add(Item{Frame: *f})
 	}
 	if f.Time.After(s.newest) {
-		s.newest, s.minute = f.Time, minute
+		s.newest = f.Time
 	}
 }
 
