@@ -8,8 +8,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/skip"
 	"github.com/quotalog/quotalog/internal/source"
+	"github.com/quotalog/quotalog/pipeline/skip"
 )
 
 // Skip tells of input that was passed over. Its File and Line say where, and

@@ -8,8 +8,8 @@ import (
 
 	"github.com/lmittmann/tint"
 
+	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/internal/entry"
-	"github.com/quotalog/quotalog/internal/screen"
 )
 
 // JSON gives a sink that writes exactly the lines that Loki gets, heartbeats included.

@@ -5,11 +5,11 @@ import (
 	"log/slog"
 	"math"
 
-	"github.com/quotalog/quotalog/internal/attr"
-	"github.com/quotalog/quotalog/internal/carry"
 	"github.com/quotalog/quotalog/internal/entry"
-	"github.com/quotalog/quotalog/internal/skip"
+	"github.com/quotalog/quotalog/internal/typed"
 	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/stages/field"
 )
 
 // Guard lets an entry through with only the fields that the schema declares,
@@ -19,7 +19,7 @@ func Guard(opts Options) pipeline.Stage {
 	return func(sink slog.Handler) slog.Handler {
 		return pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
 			switch {
-			case carry.Value[any](r) != nil:
+			case typed.Value[any](r) != nil:
 				return nil
 			case entry.Event(r) == "":
 				return next.Handle(ctx, r)
@@ -52,16 +52,16 @@ func onlyDeclared(r slog.Record) slog.Record {
 }
 
 func declared(a slog.Attr) bool {
-	t, _ := attr.TypeOf(a.Key)
+	t, _ := field.TypeOf(a.Key)
 	switch a.Value.Kind() {
 	case slog.KindString:
 		return t.Allows(a.Value.String())
 	case slog.KindBool:
-		return t == attr.Boolean
+		return t == field.Boolean
 	case slog.KindInt64:
-		return t == attr.Number || t == attr.Instant
+		return t == field.Number || t == field.Instant
 	case slog.KindFloat64:
-		return t == attr.Number && !math.IsNaN(a.Value.Float64()) && !math.IsInf(a.Value.Float64(), 0)
+		return t == field.Number && !math.IsNaN(a.Value.Float64()) && !math.IsInf(a.Value.Float64(), 0)
 	default:
 		return false
 	}

@@ -5,13 +5,13 @@ import (
 	"log/slog"
 	"strings"
 
-	"github.com/quotalog/quotalog/internal/applog"
-	"github.com/quotalog/quotalog/internal/attr"
-	"github.com/quotalog/quotalog/internal/frame"
+	"github.com/quotalog/quotalog/internal/input/applog"
+	"github.com/quotalog/quotalog/internal/input/event"
+	"github.com/quotalog/quotalog/internal/input/frame"
 	"github.com/quotalog/quotalog/internal/quota"
-	"github.com/quotalog/quotalog/internal/skip"
-	"github.com/quotalog/quotalog/internal/wire"
 	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/stages/field"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -31,7 +31,7 @@ func Normalize(opts Options) pipeline.Stage {
 		switch {
 		case f.Kind != turn.Report:
 		case !f.FromLog:
-			for _, reason := range wire.Decode(f.Body, f.Status, t) {
+			for _, reason := range event.Decode(f.Body, f.Status, t) {
 				opts.skip(reason, f.File, f.Line)
 			}
 		case !applog.Read(f.Body, t):
@@ -50,17 +50,17 @@ func Normalize(opts Options) pipeline.Stage {
 // keepIdentifiers clears the strings that are none, and reports whether all were.
 func keepIdentifiers(t *turn.Turn) bool {
 	all := true
-	check := func(s *string, as attr.Type) {
+	check := func(s *string, as field.Type) {
 		if *s != "" && !as.Allows(*s) {
 			*s, all = "", false
 		}
 	}
 	for _, s := range []*string{&t.Account, &t.Seat, &t.RequestID, &t.Model} {
-		check(s, attr.Identifier)
+		check(s, field.Identifier)
 	}
-	check(&t.Transport, attr.Word)
+	check(&t.Transport, field.Word)
 	if t.Failure != nil {
-		check(&t.Failure.Code, attr.Word)
+		check(&t.Failure.Code, field.Word)
 	}
 	t.Seat = t.Seat[:min(len(t.Seat), quota.SeatLength)]
 	return all

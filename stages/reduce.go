@@ -5,8 +5,8 @@ import (
 	"log/slog"
 
 	"github.com/quotalog/quotalog/internal/quota"
-	"github.com/quotalog/quotalog/internal/skip"
 	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 

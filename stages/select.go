@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/attr"
-	"github.com/quotalog/quotalog/internal/frame"
-	"github.com/quotalog/quotalog/internal/skim"
+	"github.com/quotalog/quotalog/internal/input/frame"
+	"github.com/quotalog/quotalog/internal/input/skim"
 	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/stages/field"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -64,7 +64,7 @@ func (h *selectHandler) Handle(ctx context.Context, r slog.Record) error {
 		switch a.Key {
 		case lineKey:
 			text, isLine = a.Value.Any().(line)
-		case attr.AccountID:
+		case field.AccountID:
 			account = a.Value.String()
 		}
 		return true
@@ -82,7 +82,7 @@ func (h *selectHandler) Handle(ctx context.Context, r slog.Record) error {
 func (h *selectHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 	with := &selectHandler{h.stage, h.next.WithAttrs(attrs), h.account}
 	for _, a := range attrs {
-		if a.Key == attr.AccountID {
+		if a.Key == field.AccountID {
 			with.account = a.Value.String()
 		}
 	}

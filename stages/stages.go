@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/quotalog/quotalog/internal/memory"
-	"github.com/quotalog/quotalog/internal/skip"
 	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/quotalog/quotalog/internal/screen"
-	"github.com/quotalog/quotalog/internal/skip"
+	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/skip"
 )
 
 // placesPerReason bounds the skips that are named one by one, in a minute.

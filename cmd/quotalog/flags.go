@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/spf13/pflag"
 
-	"github.com/quotalog/quotalog/internal/config"
+	"github.com/quotalog/quotalog/internal/cli/config"
 	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/pipeline/loki"
 	"github.com/quotalog/quotalog/stages"

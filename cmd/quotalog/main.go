@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/quotalog/quotalog/internal/config"
+	"github.com/quotalog/quotalog/internal/cli/config"
 )
 
 // version is set by the release build.

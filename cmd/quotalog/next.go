@@ -6,8 +6,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/internal/entry"
-	"github.com/quotalog/quotalog/internal/screen"
 	"github.com/quotalog/quotalog/pipeline"
 )
 

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/quotalog/quotalog/internal/screen"
+	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/loki"
 )

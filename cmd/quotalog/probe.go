@@ -5,7 +5,7 @@ import (
 	"errors"
 	"os"
 
-	"github.com/quotalog/quotalog/internal/probe"
+	"github.com/quotalog/quotalog/internal/cli/probe"
 	"github.com/quotalog/quotalog/pipeline"
 )
 

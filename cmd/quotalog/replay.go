@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/attr"
+	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/internal/entry"
-	"github.com/quotalog/quotalog/internal/screen"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages"
+	"github.com/quotalog/quotalog/stages/field"
 )
 
 func runReplay(ctx context.Context, s *settings, diag *diagnostics) error {
@@ -54,7 +54,7 @@ func runReplay(ctx context.Context, s *settings, diag *diagnostics) error {
 
 func summarizeReplay(diag *diagnostics, read pipeline.Totals, counts map[string]int) {
 	var parts []string
-	for _, event := range attr.Events {
+	for _, event := range field.Events {
 		if counts[event] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[event], event))
 		}

@@ -8,10 +8,10 @@ import (
 	"os"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/api"
+	"github.com/quotalog/quotalog/internal/cli/screen"
+	"github.com/quotalog/quotalog/internal/daemon/api"
 	"github.com/quotalog/quotalog/internal/entry"
 	"github.com/quotalog/quotalog/internal/quota"
-	"github.com/quotalog/quotalog/internal/screen"
 	"github.com/quotalog/quotalog/internal/source"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages"

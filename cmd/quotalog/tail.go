@@ -8,12 +8,12 @@ import (
 
 	"github.com/grafana/dskit/services"
 
-	"github.com/quotalog/quotalog/internal/api"
-	"github.com/quotalog/quotalog/internal/checkpoint"
-	"github.com/quotalog/quotalog/internal/metrics"
-	"github.com/quotalog/quotalog/internal/screen"
+	"github.com/quotalog/quotalog/internal/cli/screen"
+	"github.com/quotalog/quotalog/internal/daemon"
+	"github.com/quotalog/quotalog/internal/daemon/api"
+	"github.com/quotalog/quotalog/internal/daemon/checkpoint"
+	"github.com/quotalog/quotalog/internal/daemon/metrics"
 	"github.com/quotalog/quotalog/internal/source"
-	"github.com/quotalog/quotalog/internal/tail"
 )
 
 func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
@@ -38,7 +38,7 @@ func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 		diag.say("caught up after %s in %s; following", screen.Count(read.Lines, "line"), screen.Count(read.Files, "file"))
 		out.summarize(diag)
 	}
-	t := tail.New(opts)
+	t := daemon.New(opts)
 	meters, err := metrics.New(ctx, t.View, buildVersion(), diag.problem)
 	if err != nil {
 		return usageError{err}
@@ -55,8 +55,8 @@ func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 	return runServices(ctx, parts...)
 }
 
-func (s *settings) tailOptions(diag *diagnostics) tail.Options {
-	return tail.Options{
+func (s *settings) tailOptions(diag *diagnostics) daemon.Options {
+	return daemon.Options{
 		Paths: s.paths, Stdin: os.Stdin, Lookback: time.Duration(s.lookback), Accounts: s.accounts,
 		OnSkip: diag.skip, OnProblem: diag.problem,
 	}

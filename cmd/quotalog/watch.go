@@ -11,10 +11,10 @@ import (
 	"github.com/grafana/dskit/services"
 	"golang.org/x/term"
 
+	"github.com/quotalog/quotalog/internal/cli/screen"
+	"github.com/quotalog/quotalog/internal/daemon"
 	"github.com/quotalog/quotalog/internal/quota"
-	"github.com/quotalog/quotalog/internal/screen"
 	"github.com/quotalog/quotalog/internal/source"
-	"github.com/quotalog/quotalog/internal/tail"
 )
 
 const refreshEvery = time.Second
@@ -32,7 +32,7 @@ func watchStatus(ctx context.Context, s *settings, diag *diagnostics) error {
 		opts := s.tailOptions(diag)
 		opts.Lookback += time.Duration(s.history)
 		opts.Sink, opts.Flush, opts.OnCaughtUp = slog.DiscardHandler, func(context.Context) error { return nil }, func(source.Totals) {}
-		t := tail.New(opts)
+		t := daemon.New(opts)
 		parts, look = t.Services(), glanceAtTail(t)
 	}
 	draw := func(ctx context.Context) error {
@@ -64,7 +64,7 @@ func (s *settings) glanceAtServer(diag *diagnostics) glance {
 	}
 }
 
-func glanceAtTail(t *tail.Tail) glance {
+func glanceAtTail(t *daemon.Tail) glance {
 	return func(context.Context) (*quota.Snapshot, []string) {
 		// A small archive is read at once, and the first screen should show it.
 		v := t.View()

@@ -8,7 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotalog/quotalog/internal/attr"
+	"github.com/quotalog/quotalog/internal/daemon/metrics"
+	"github.com/quotalog/quotalog/stages/field"
 )
 
 var (
@@ -25,19 +26,19 @@ func events(queries []string) (named []string) {
 }
 
 func TestEveryKindOfEntryHasAPanel(t *testing.T) {
-	assert.ElementsMatch(t, attr.Events, events(loadBoard(t, quotaBoard).queries()))
+	assert.ElementsMatch(t, field.Events, events(loadBoard(t, quotaBoard).queries()))
 }
 
 func TestEveryWindowHasAPanel(t *testing.T) {
 	named := ourName.FindAllString(strings.Join(loadBoard(t, quotaBoard).queries(), "\n"), -1)
-	for _, keys := range attr.Windows {
-		assert.Contains(t, named, attr.Label(keys.UsedPercent))
+	for _, keys := range field.Windows {
+		assert.Contains(t, named, field.Label(keys.UsedPercent))
 	}
 }
 
 func TestEveryMetricHasAPanel(t *testing.T) {
 	named := ourName.FindAllString(strings.Join(loadBoard(t, metricsBoard).queries(), "\n"), -1)
-	for _, m := range attr.Metrics() {
+	for _, m := range metrics.Instruments() {
 		assert.True(t, slices.Contains(named, m.PrometheusName()), "%s has no panel", m.Name)
 	}
 }
@@ -52,20 +53,20 @@ func assertKnown(t *testing.T, known []string, texts ...string) {
 
 func TestLogQLNamesOnlyWhatEntriesHave(t *testing.T) {
 	var known []string
-	for _, f := range attr.Fields() {
-		known = append(known, f.Key, attr.Label(f.Key))
+	for _, f := range field.Fields() {
+		known = append(known, f.Key, field.Label(f.Key))
 	}
 	texts := append(documentedQueries(t), string(read(t, quotaBoard)), string(read(t, lokiRules)))
 	assertKnown(t, known, texts...)
-	assert.Subset(t, attr.Events, events(texts))
+	assert.Subset(t, field.Events, events(texts))
 }
 
 func TestPromQLNamesOnlyWhatMetricsHave(t *testing.T) {
 	var known []string
-	for _, m := range attr.Metrics() {
+	for _, m := range metrics.Instruments() {
 		known = append(known, m.PrometheusName())
 		for _, key := range m.Keys {
-			known = append(known, attr.Label(key))
+			known = append(known, field.Label(key))
 		}
 	}
 	assertKnown(t, known, string(read(t, metricsBoard)), string(read(t, prometheusRules)))

@@ -5,7 +5,8 @@ import (
 	_ "embed"
 	"text/template"
 
-	"github.com/quotalog/quotalog/internal/attr"
+	"github.com/quotalog/quotalog/internal/daemon/metrics"
+	"github.com/quotalog/quotalog/stages/field"
 )
 
 //go:embed reference.md.tmpl
@@ -13,16 +14,16 @@ var referenceTemplate string
 
 func reference() ([]byte, error) {
 	page, err := template.New("reference").Funcs(template.FuncMap{
-		"label": attr.Label, "fields": attr.Fields, "metrics": attr.Metrics,
+		"label": field.Label, "fields": field.Fields, "metrics": metrics.Instruments,
 	}).Parse(referenceTemplate)
 	if err != nil {
 		return nil, err
 	}
 	var out bytes.Buffer
 	err = page.Execute(&out, struct {
-		MetricOnly                      []attr.Field
+		MetricOnly                      []field.Field
 		Overflow                        string
 		MaxIdentifier, MaxWord, MaxName int
-	}{attr.MetricOnlyFields, attr.Overflow, attr.MaxIdentifier, attr.MaxWord, attr.MaxName})
+	}{metrics.OwnFields, field.Overflow, field.MaxIdentifier, field.MaxWord, field.MaxName})
 	return out.Bytes(), err
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotalog/quotalog/internal/attr"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages"
+	"github.com/quotalog/quotalog/stages/field"
 )
 
 const incident = "../../fixtures/incident.jsonl"
@@ -46,7 +46,7 @@ func TestTheCopyTellsTheSameStoryLater(t *testing.T) {
 		require.NoError(t, err)
 		entry["time"] = at.Add(later).Format(time.RFC3339Nano)
 		for key, value := range entry {
-			if kind, _ := attr.TypeOf(key); kind == attr.Instant {
+			if kind, _ := field.TypeOf(key); kind == field.Instant {
 				entry[key] = value.(float64) + later.Seconds()
 			}
 		}

@@ -6,13 +6,13 @@ import (
 	"math"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/attr"
+	"github.com/quotalog/quotalog/stages/field"
 )
 
 // Event gives the kind of entry that r is, or "" for any other record.
 func Event(r slog.Record) (event string) {
 	r.Attrs(func(a slog.Attr) bool {
-		if a.Key == attr.Event {
+		if a.Key == field.Event {
 			event = a.Value.String()
 		}
 		return event == ""
@@ -34,7 +34,7 @@ func (b *builder) add(a slog.Attr) {
 }
 
 func build(event string) (b builder) {
-	b.text(attr.Event, event)
+	b.text(field.Event, event)
 	return b
 }
 
@@ -45,10 +45,10 @@ func (b *builder) record(t time.Time, level slog.Level, msg string) slog.Record 
 }
 
 func (b *builder) account(id, seat, name, plan string) {
-	b.text(attr.AccountID, id)
-	b.text(attr.Seat, seat)
-	b.text(attr.AccountName, name)
-	b.text(attr.PlanType, plan)
+	b.text(field.AccountID, id)
+	b.text(field.Seat, seat)
+	b.text(field.AccountName, name)
+	b.text(field.PlanType, plan)
 }
 
 func (b *builder) text(key, value string) {

@@ -3,7 +3,7 @@ package entry
 import (
 	"log/slog"
 
-	"github.com/quotalog/quotalog/internal/attr"
+	"github.com/quotalog/quotalog/stages/field"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -17,7 +17,7 @@ func OfTurn(t *turn.Turn) []slog.Record {
 		records = append(records, reading(t, &t.Readings[i]))
 	}
 	if len(records) > 0 && len(t.Drift) > 0 {
-		records[0].AddAttrs(slog.Int(attr.Drift, len(t.Drift)))
+		records[0].AddAttrs(slog.Int(field.Drift, len(t.Drift)))
 	}
 	return records
 }
@@ -25,55 +25,55 @@ func OfTurn(t *turn.Turn) []slog.Record {
 func buildTurn(event string, t *turn.Turn) builder {
 	b := build(event)
 	b.account(t.Account, t.Seat, t.Alias, t.Plan)
-	b.text(attr.RequestID, t.RequestID)
-	b.text(attr.Transport, t.Transport)
-	b.text(attr.Model, t.Model)
+	b.text(field.RequestID, t.RequestID)
+	b.text(field.Transport, t.Transport)
+	b.text(field.Model, t.Model)
 	return b
 }
 
 func failure(t *turn.Turn) slog.Record {
-	f, event := t.Failure, attr.EventError
+	f, event := t.Failure, field.EventError
 	if f.IsRefusal() {
-		event = attr.EventRefusal
+		event = field.EventRefusal
 	}
 	b := buildTurn(event, t)
-	b.text(attr.ErrorType, f.Type)
-	b.text(attr.ErrorCode, f.Code)
-	b.text(attr.ErrorClass, string(f.Class))
-	b.nonZero(attr.StatusCode, int64(f.Status))
+	b.text(field.ErrorType, f.Type)
+	b.text(field.ErrorCode, f.Code)
+	b.text(field.ErrorClass, string(f.Class))
+	b.nonZero(field.StatusCode, int64(f.Status))
 	if !f.IsRefusal() {
 		return b.record(t.Time, slog.LevelError, "request failed")
 	}
-	b.integer(attr.ResetsAt, f.ResetsAt)
-	b.integer(attr.ResetsInSeconds, f.ResetsInSeconds)
-	b.text(attr.Family, f.Family)
-	b.text(attr.ActiveLimit, f.ActiveLimit)
-	b.integer(attr.LimitMinutes, f.WindowMinutes)
+	b.integer(field.ResetsAt, f.ResetsAt)
+	b.integer(field.ResetsInSeconds, f.ResetsInSeconds)
+	b.text(field.Family, f.Family)
+	b.text(field.ActiveLimit, f.ActiveLimit)
+	b.integer(field.LimitMinutes, f.WindowMinutes)
 	return b.record(t.Time, slog.LevelWarn, "request refused")
 }
 
 func reading(t *turn.Turn, r *turn.Reading) slog.Record {
-	b, source := buildTurn(attr.EventQuota, t), "event"
+	b, source := buildTurn(field.EventQuota, t), "event"
 	if r.FromHeaders {
 		source = "headers"
 	}
-	b.text(attr.QuotaSource, source)
-	b.text(attr.Family, r.Family)
-	b.text(attr.LimitName, r.Name)
-	b.boolean(attr.Allowed, r.Allowed)
-	b.boolean(attr.LimitReached, r.LimitReached)
-	b.number(attr.PrimaryOverSecondary, r.PrimaryOverSecondary)
-	b.slot(&attr.Primary, &r.Primary)
-	b.slot(&attr.Secondary, &r.Secondary)
+	b.text(field.QuotaSource, source)
+	b.text(field.Family, r.Family)
+	b.text(field.LimitName, r.Name)
+	b.boolean(field.Allowed, r.Allowed)
+	b.boolean(field.LimitReached, r.LimitReached)
+	b.number(field.PrimaryOverSecondary, r.PrimaryOverSecondary)
+	b.slot(&field.Primary, &r.Primary)
+	b.slot(&field.Secondary, &r.Secondary)
 	if r.Family == turn.Codex {
-		b.boolean(attr.HasCredits, t.Credits.Has)
-		b.boolean(attr.UnlimitedCredits, t.Credits.Unlimited)
-		b.number(attr.CreditBalance, t.Credits.Balance)
+		b.boolean(field.HasCredits, t.Credits.Has)
+		b.boolean(field.UnlimitedCredits, t.Credits.Unlimited)
+		b.number(field.CreditBalance, t.Credits.Balance)
 	}
 	return b.record(t.Time, slog.LevelInfo, "quota reading")
 }
 
-func (b *builder) slot(keys *attr.SlotKeys, s *turn.Slot) {
+func (b *builder) slot(keys *field.SlotKeys, s *turn.Slot) {
 	b.text(keys.Window, s.Window)
 	b.number(keys.UsedPercent, s.UsedPercent)
 	b.integer(keys.Minutes, s.Minutes)

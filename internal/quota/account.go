@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/attr"
-	"github.com/quotalog/quotalog/internal/skip"
+	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/stages/field"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -42,7 +42,7 @@ func (a *Account) find(family string) *Limit {
 func (a *Account) limit(family string) *Limit {
 	i, ok := a.search(family)
 	if !ok {
-		if len(a.Limits) >= attr.MaxFamilies && family != turn.Codex {
+		if len(a.Limits) >= field.MaxFamilies && family != turn.Codex {
 			return nil
 		}
 		a.Limits = slices.Insert(a.Limits, i, &Limit{Family: family})

@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotalog/quotalog/internal/attr"
 	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/stages"
+	"github.com/quotalog/quotalog/stages/field"
 )
 
 func TestARecordWithNoSeat(t *testing.T) {
@@ -102,11 +102,11 @@ func TestNext(t *testing.T) {
 
 func TestLimitsOnAccountsAndFamilies(t *testing.T) {
 	s := sceneOf(t)
-	for i := range attr.MaxFamilies + 2 {
+	for i := range field.MaxFamilies + 2 {
 		s.reading(1, `"allowed":true`, fmt.Sprintf(`"limit_name":"invented-%d"`, i))
 	}
 	s.refusal(1)
-	assert.Len(t, s.rows(), attr.MaxFamilies+1)
+	assert.Len(t, s.rows(), field.MaxFamilies+1)
 	assert.Equal(t, "a/s codex blocked", s.rows()[0], "invented families never crowd out the account's own")
 	assert.Equal(t, []string{"too_many_families", "too_many_families"}, s.skips)
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/skip"
+	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotalog/quotalog/internal/attr"
 	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages"
+	"github.com/quotalog/quotalog/stages/field"
 )
 
 // sceneStart is a whole minute. Scenes count seconds from it.
@@ -105,15 +105,15 @@ func (s *scene) entries(kinds string, keys ...string) (found []string) {
 	for line := range bytes.Lines(s.out.Bytes()) {
 		var e map[string]any
 		require.NoError(s, json.Unmarshal(line, &e))
-		if !strings.Contains(" "+kinds+" ", fmt.Sprintf(" %s ", e[attr.Event])) {
+		if !strings.Contains(" "+kinds+" ", fmt.Sprintf(" %s ", e[field.Event])) {
 			continue
 		}
 		at, err := time.Parse(time.RFC3339, e["time"].(string))
 		require.NoError(s, err)
-		text := fmt.Sprintf("%d %s", at.Unix()-sceneStart, e[attr.Event])
+		text := fmt.Sprintf("%d %s", at.Unix()-sceneStart, e[field.Event])
 		for _, key := range keys {
-			value, ok := e[attr.Prefix+key]
-			if t, _ := attr.TypeOf(attr.Prefix + key); ok && t == attr.Instant {
+			value, ok := e[field.Prefix+key]
+			if t, _ := field.TypeOf(field.Prefix + key); ok && t == field.Instant {
 				value = int(value.(float64)) - sceneStart
 			}
 			if ok {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotalog/quotalog/internal/screen"
+	"github.com/quotalog/quotalog/internal/cli/screen"
 )
 
 const (

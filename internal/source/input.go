@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/scan"
+	"github.com/quotalog/quotalog/internal/input/scan"
 )
 
 // Batches is a file that is being read.

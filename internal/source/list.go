@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/skip"
+	"github.com/quotalog/quotalog/pipeline/skip"
 )
 
 // Stdin is the path that means standard input.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/frame"
-	"github.com/quotalog/quotalog/internal/skip"
+	"github.com/quotalog/quotalog/internal/input/frame"
+	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 

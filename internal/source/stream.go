@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/scan"
-	"github.com/quotalog/quotalog/internal/skip"
+	"github.com/quotalog/quotalog/internal/input/scan"
+	"github.com/quotalog/quotalog/pipeline/skip"
 )
 
 // ErrNoRecords marks a file in which no line could be understood.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/attr"
+	"github.com/quotalog/quotalog/stages/field"
 )
 
 const (
@@ -24,7 +24,7 @@ func (q *queue) holdEarly(items []item, n int) (held int, ok bool) {
 	}
 	for _, i := range items {
 		// Heartbeats take at most half the room: events cannot be made again.
-		if heartbeat := i.Event == attr.EventState || i.Event == attr.EventPool; len(q.early) < maxEarly/2 || len(q.early) < maxEarly && !heartbeat {
+		if heartbeat := i.Event == field.EventState || i.Event == field.EventPool; len(q.early) < maxEarly/2 || len(q.early) < maxEarly && !heartbeat {
 			q.early = append(q.early, i)
 			held++
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/grafana/loki/pkg/push"
 	"github.com/prometheus/common/model"
 
-	"github.com/quotalog/quotalog/internal/attr"
+	"github.com/quotalog/quotalog/stages/field"
 )
 
 const serviceLabel = "service_name"
@@ -35,15 +35,15 @@ func itemOf(r slog.Record) item {
 	var observedAt int64
 	r.Attrs(func(a slog.Attr) bool {
 		switch a.Key {
-		case attr.Event:
+		case field.Event:
 			i.Event = a.Value.String()
-		case attr.AccountID:
+		case field.AccountID:
 			i.Account = a.Value.String()
-		case attr.Seat:
+		case field.Seat:
 			i.Seat = a.Value.String()
-		case attr.Family:
+		case field.Family:
 			i.Family = a.Value.String()
-		case attr.ObservedAt:
+		case field.ObservedAt:
 			if a.Value.Kind() == slog.KindInt64 {
 				observedAt = a.Value.Int64()
 			}
@@ -52,10 +52,10 @@ func itemOf(r slog.Record) item {
 	})
 	// last_over_time picks any of the entries that share a timestamp.
 	switch i.Event {
-	case attr.EventState:
+	case field.EventState:
 		// Among several writers, the one with the freshest evidence must come last.
 		i.Time = i.Time.Add(-time.Second + time.Duration(max(observedAt-freshnessEpoch, 0)))
-	case attr.EventBlocked:
+	case field.EventBlocked:
 		// A block can start in the very instant at which the last one ended.
 		i.Time = i.Time.Add(time.Nanosecond)
 	}
@@ -74,13 +74,13 @@ func (i *item) stream() stream { return stream{i.Event, i.Time.Truncate(time.Hou
 // can then be too far behind its stream, and a repeat lands on the original.
 func (s stream) labels(external model.LabelSet) string {
 	return external.Merge(model.LabelSet{
-		serviceLabel:                            "quotalog",
-		model.LabelName(attr.Label(attr.Event)): model.LabelValue(s.event),
-		"__time_shard__":                        model.LabelValue(fmt.Sprintf("%d_%d", s.hour, s.hour+3600)),
+		serviceLabel: "quotalog",
+		model.LabelName(field.Label(field.Event)): model.LabelValue(s.event),
+		"__time_shard__": model.LabelValue(fmt.Sprintf("%d_%d", s.hour, s.hour+3600)),
 	}).String()
 }
 
-var metadataNames = [...]string{attr.Label(attr.AccountID), attr.Label(attr.Seat), attr.Label(attr.Family)}
+var metadataNames = [...]string{field.Label(field.AccountID), field.Label(field.Seat), field.Label(field.Family)}
 
 func (i *item) entry() push.Entry {
 	e := push.Entry{Timestamp: i.Time, Line: i.Line, StructuredMetadata: make(push.LabelsAdapter, 0, len(metadataNames))}

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/screen"
+	"github.com/quotalog/quotalog/internal/cli/screen"
 )
 
 // ingesterReach is how far back a query sees the entries that Loki still holds in memory.

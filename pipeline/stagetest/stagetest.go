@@ -24,7 +24,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotalog/quotalog/internal/frame"
+	"github.com/quotalog/quotalog/internal/input/frame"
 	"github.com/quotalog/quotalog/pipeline"
 )
 

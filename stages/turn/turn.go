@@ -11,7 +11,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/carry"
+	"github.com/quotalog/quotalog/internal/typed"
 )
 
 // Kind says what a Turn tells of.
@@ -80,7 +80,7 @@ const (
 )
 
 // Record wraps t for the next stage.
-func (t *Turn) Record() slog.Record { return carry.Record(t.Time, t) }
+func (t *Turn) Record() slog.Record { return typed.Record(t.Time, t) }
 
 // Of gives the Turn that r carries, or nil.
-func Of(r slog.Record) *Turn { return carry.Value[*Turn](r) }
+func Of(r slog.Record) *Turn { return typed.Value[*Turn](r) }

@@ -1,0 +1,254 @@
+package follow
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotalog/quotalog/internal/testkit/filetest"
+	"github.com/quotalog/quotalog/internal/testkit/synth"
+)
+
+func TestMemberTornAtEveryByte(t *testing.T) {
+	for _, restarts := range []bool{false, true} {
+		watch(t, func(r *rig) {
+			path := r.archive()
+			for _, b := range append(synth.Member(record("1"), record("2")), synth.Member(record("3"))...) {
+				filetest.Append(r, path, []byte{b})
+				if r.round(); restarts {
+					r.restart()
+				}
+			}
+			r.expect("1", "2", "3")
+			assert.Empty(r, r.problems)
+		}, "archive")
+	}
+}
+
+func TestPreviousHourStillGrows(t *testing.T) {
+	watch(t, func(r *rig) {
+		previous := r.archive(record("1"))
+		time.Sleep(time.Hour)
+		r.archive(record("2"))
+		r.expect("1", "2")
+		filetest.Append(r, previous, synth.Member(record("3")))
+		r.archive(record("4"))
+		r.round()
+		r.expectSoFar("3", "4")
+	}, "archive")
+}
+
+func TestFoldersMergeByTime(t *testing.T) {
+	watch(t, func(r *rig) {
+		for i, folder := range []string{"b", "a", "b", "a"} {
+			filetest.Archive(r, r.path(folder), time.Now(), record(fmt.Sprint(i)))
+		}
+		r.expect("0", "1", "2", "3")
+	}, "a", "b", "a")
+}
+
+func TestRecoveryRewrite(t *testing.T) {
+	for _, stopped := range []bool{false, true} {
+		watch(t, func(r *rig) {
+			lines := [][]byte{record("1"), record("2"), record("3")}
+			path := r.archive(lines[:2]...)
+			torn := synth.Member(lines[2])
+			filetest.Append(r, path, torn[:len(torn)-4])
+			r.expect("1", "2", "3")
+			if stopped {
+				r.restart()
+			}
+			filetest.Recover(r, path, lines...)
+			r.archive(record("4"))
+			r.expect("4")
+			assert.Len(r, r.marks.Files, 1)
+		}, "archive")
+	}
+}
+
+func TestRecoveryThatDropsLines(t *testing.T) {
+	watch(t, func(r *rig) {
+		first := record("1")
+		path := r.archive(first, record("2"), record("3"))
+		r.expect("1", "2", "3")
+		filetest.Recover(r, path, first)
+		r.archive(record("4"))
+		r.expect("4")
+	}, "archive")
+}
+
+func TestFileThatGoesIsReadToItsEnd(t *testing.T) {
+	for name, remove := range map[string]func(path string) error{
+		"deleted":    os.Remove,
+		"moved away": func(path string) error { return os.Rename(path, path+".old") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			watch(t, func(r *rig) {
+				r.archive(record("1"))
+				r.expect("1")
+				require.NoError(r, remove(r.archive(record("2"))))
+				r.archive(record("3"))
+				r.round()
+				r.expectSoFar("2", "3")
+				r.expect()
+				assert.Len(r, r.marks.Files, 1)
+			}, "archive")
+		})
+	}
+}
+
+func TestFileThatGoesDuringARound(t *testing.T) {
+	watch(t, func(r *rig) {
+		r.archive(record("1"))
+		r.expect("1")
+		// This is a round, with the deletion after its look for abandoned files.
+		require.NoError(r, os.Remove(r.archive(record("2"))))
+		require.True(r, r.watcher.listIfDue(time.Now()))
+		r.watcher.pickBusy()
+		r.expect("2")
+		assert.Empty(r, r.watcher.busy)
+	}, "archive")
+}
+
+func TestFileReplacedInPlace(t *testing.T) {
+	watch(t, func(r *rig) {
+		older := synth.Member(record("2"), record("3"))
+		path := r.archive(record("1"))
+		r.expect("1")
+		require.NoError(r, os.WriteFile(path, older, 0o600))
+		r.expect("2", "3")
+	}, "archive")
+}
+
+func TestFolderThatAppearsLater(t *testing.T) {
+	watch(t, func(r *rig) {
+		r.expect()
+		require.Len(r, r.problems, 1)
+		assert.Contains(r, r.problems[0], "waiting for it to appear")
+		r.archive(record("1"))
+		assert.True(r, r.round())
+		r.expectSoFar("1")
+	}, "archive")
+}
+
+func TestMountThatComesBackIsNotReadAgain(t *testing.T) {
+	watch(t, func(r *rig) {
+		r.archive(record("1"))
+		r.expect("1")
+		require.NoError(r, os.Rename(r.path("archive"), r.path("away")))
+		r.expect()
+		require.NoError(r, os.Mkdir(r.path("archive"), 0o700))
+		r.expect()
+		require.NoError(r, os.Remove(r.path("archive")))
+		require.NoError(r, os.Rename(r.path("away"), r.path("archive")))
+		r.archive(record("2"))
+		r.expect("2")
+	}, "archive")
+}
+
+func TestMountThatCachesTheFoldersTime(t *testing.T) {
+	watch(t, func(r *rig) {
+		r.archive(record("1"))
+		r.expect("1")
+		before, err := os.Stat(r.path("archive"))
+		require.NoError(r, err)
+		filetest.Archive(r, r.path("archive"), time.Now().Add(time.Hour), record("2"))
+		require.NoError(r, os.Chtimes(r.path("archive"), time.Time{}, before.ModTime()))
+		r.expect("2")
+	}, "archive")
+}
+
+func TestRestartReadsOnlyNewBytes(t *testing.T) {
+	watch(t, func(r *rig) {
+		r.archive(record("1"))
+		time.Sleep(time.Hour)
+		path := r.archive(record("2"))
+		r.expect("1", "2")
+		r.restart()
+		member := synth.Member(record("3"))
+		filetest.Append(r, path, member)
+		r.expect("3")
+		assert.EqualValues(r, 1, r.merger.Files)
+		assert.EqualValues(r, len(member), r.merger.Bytes)
+	}, "archive")
+}
+
+func TestStopBetweenAnyTwoBatches(t *testing.T) {
+	watch(t, func(r *rig) {
+		var want []string
+		for i := range 3000 {
+			want = append(want, fmt.Sprint(i))
+			filetest.Archive(r, r.path([]string{"a", "b"}[i%2]), time.Now(), record(want[i]))
+		}
+		stop := errors.New("stop")
+		r.merger.OnBatch = func() error { return stop }
+		stops := 0
+		for ; stops < 100; stops++ {
+			if _, err := r.watcher.Round(r.Context(), &r.merger); !errors.Is(err, stop) {
+				break
+			}
+			r.restart()
+			if len(r.got) == len(want) {
+				break
+			}
+		}
+		assert.Greater(r, stops, 3)
+		r.merger.OnBatch = nil
+		r.expect(want...)
+	}, "a", "b")
+}
+
+func TestMarksAreKeptOnlyForFilesWithinTheLookback(t *testing.T) {
+	watch(t, func(r *rig) {
+		filetest.Archive(r, r.path("archive"), time.Now().Add(-48*time.Hour), record("old"))
+		r.archive(record("new"))
+		r.expect("new")
+		// An outage longer than the lookback loses nothing.
+		var want []string
+		for i := range 10 {
+			time.Sleep(20 * time.Hour)
+			want = append(want, fmt.Sprint(i))
+			r.archive(record(want[i]))
+		}
+		r.restart()
+		r.expect(want...)
+		assert.Len(r, r.marks.Files, 2)
+	}, "archive")
+}
+
+func TestMarksOfDeletedFilesGo(t *testing.T) {
+	watch(t, func(r *rig) {
+		for range 10 {
+			path := r.archive(record("1"))
+			r.expect("1")
+			assert.Len(r, r.marks.Files, 1)
+			require.NoError(r, os.Remove(path))
+			time.Sleep(time.Hour)
+		}
+	}, "archive")
+}
+
+func TestPipeInAFolderIsLeftAlone(t *testing.T) {
+	watch(t, func(r *rig) {
+		r.archive(record("1"))
+		require.NoError(r, syscall.Mkfifo(r.path("archive/pipe.jsonl"), 0o600))
+		r.expect("1")
+	}, "archive")
+}
+
+func TestPathThatCannotBeReadMayHideABacklog(t *testing.T) {
+	watch(t, func(r *rig) {
+		require.NoError(r, syscall.Mkfifo(r.path("pipe"), 0o600))
+		r.archive(record("1"))
+		assert.False(r, r.round())
+		assert.False(r, r.watcher.Hopeless())
+		r.expect("1")
+		assert.Len(r, r.problems, 1)
+	}, "archive", "pipe")
+}

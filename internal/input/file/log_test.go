@@ -1,0 +1,229 @@
+package follow
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotalog/quotalog/internal/source"
+	"github.com/quotalog/quotalog/internal/testkit/filetest"
+	"github.com/quotalog/quotalog/internal/testkit/synth"
+)
+
+func (r *rig) log(lines ...[]byte) { filetest.Append(r, r.path("app.log"), lines...) }
+
+func (r *rig) content(name string) []byte {
+	data, err := os.ReadFile(r.path(name))
+	require.NoError(r, err)
+	return data
+}
+
+// copySlowly makes a copy in steps, as a watcher sees one that is under way.
+func (r *rig) copySlowly(name string, data []byte) {
+	for ; len(data) > 0; data = data[min(len(data), 60):] {
+		filetest.Append(r, r.path(name), data[:min(len(data), 60)])
+		time.Sleep(relistEvery)
+		r.round()
+	}
+}
+
+func TestRotation(t *testing.T) {
+	rename := func(r *rig, name string) { require.NoError(r, os.Rename(r.path("app.log"), r.path(name))) }
+	truncate := func(r *rig) { require.NoError(r, os.Truncate(r.path("app.log"), 0)) }
+	for name, rotate := range map[string]func(r *rig, generation int){
+		"rename": func(r *rig, _ int) {
+			_ = os.Rename(r.path("app.log.1"), r.path("app.log.2"))
+			rename(r, "app.log.1")
+		},
+		"rename with a date": func(r *rig, n int) { rename(r, fmt.Sprint("app.log-2026091", n)) },
+		"copytruncate": func(r *rig, n int) {
+			filetest.Append(r, r.path(fmt.Sprint("app.log.", n)), r.content("app.log"))
+			truncate(r)
+		},
+		"slow copytruncate": func(r *rig, n int) {
+			r.copySlowly(fmt.Sprint("app.log.", n), r.content("app.log"))
+			truncate(r)
+		},
+		"compression": func(r *rig, n int) {
+			filetest.Append(r, r.path(fmt.Sprint("app.log.", n, ".gz")), synth.Member(r.content("app.log")))
+			require.NoError(r, os.Remove(r.path("app.log")))
+		},
+		"slow compression": func(r *rig, n int) {
+			name := fmt.Sprint("app.log.", n)
+			rename(r, name)
+			r.copySlowly(name+".gz", synth.Member(r.content(name)))
+			require.NoError(r, os.Remove(r.path(name)))
+		},
+	} {
+		for _, stopped := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, ", stopped ", stopped), func(t *testing.T) {
+				watch(t, func(r *rig) {
+					r.log(logged("a"), logged("b"))
+					r.expect("a", "b")
+					for generation := range 3 {
+						r.log(logged("1"), logged("2"))
+						if stopped {
+							r.restart()
+						}
+						rotate(r, generation)
+						r.log(logged("3"))
+						r.round()
+						r.round()
+						r.expectSoFar("1", "2", "3")
+						r.expect()
+					}
+				}, "app.log")
+			})
+		}
+	}
+}
+
+func TestWriterGoesOnInTheRotatedFile(t *testing.T) {
+	watch(t, func(r *rig) {
+		r.log(logged("1"))
+		r.expect("1")
+		require.NoError(r, os.Rename(r.path("app.log"), r.path("app.log.1")))
+		r.log()
+		r.expect()
+		filetest.Append(r, r.path("app.log.1"), logged("2"))
+		r.log(logged("3"))
+		r.expect("2", "3")
+	}, "app.log")
+}
+
+func TestHalfALineWaitsForTheRest(t *testing.T) {
+	watch(t, func(r *rig) {
+		for _, b := range append([]byte("a banner\n"), logged("whole")...) {
+			r.log([]byte{b})
+			r.round()
+		}
+		r.expect("whole")
+	}, "app.log")
+}
+
+func TestDockersJSONFile(t *testing.T) {
+	wrap := func(line []byte) []byte {
+		return fmt.Appendf(nil, `{"log":%q,"stream":"stderr","time":%q}`+"\n", line, time.Now().UTC().Format(time.RFC3339Nano))
+	}
+	watch(t, func(r *rig) {
+		r.log(wrap([]byte("a banner\n")), wrap(logged("1")))
+		r.expect("1")
+		r.log(wrap(logged("2")))
+		require.NoError(r, os.Rename(r.path("app.log"), r.path("app.log.1")))
+		r.log(wrap(logged("3")))
+		r.restart()
+		r.expect("2", "3")
+		assert.Empty(r, r.problems)
+	}, "app.log")
+}
+
+// pipeIn restarts the watcher on a pipe that gives a backlog after a delay, as docker logs does.
+func (r *rig) pipeIn(backlog ...[]byte) io.Writer {
+	r.watcher.Delivered()
+	from, to := io.Pipe()
+	r.Cleanup(func() { _ = to.Close() })
+	go func() {
+		time.Sleep(time.Second)
+		for _, line := range backlog {
+			_, _ = to.Write(line)
+		}
+	}()
+	r.paths, r.stdin = []string{r.path("archive"), source.Stdin}, ReadStdin(r.Context(), from, r.marks.Stdin, func(error) {})
+	r.restart()
+	return to
+}
+
+func TestStdinsBacklogMergesWithFiles(t *testing.T) {
+	watch(t, func(r *rig) {
+		first := logged("1")
+		r.archive(record("2"))
+		r.pipeIn(first, logged("3"))
+		assert.True(r, r.round())
+		r.expectSoFar("1", "2", "3")
+	})
+}
+
+func TestStdinsBacklogOfLinesThatDoNotMatter(t *testing.T) {
+	watch(t, func(r *rig) {
+		old := time.Now().Add(-time.Hour)
+		pipe := r.pipeIn(filetest.Failover(old, "a", "1"))
+		for range 10 {
+			_, err := io.WriteString(pipe, strings.Repeat(old.UTC().Format(time.RFC3339)+" INFO:     app.main Started\n", 1000))
+			require.NoError(r, err)
+			time.Sleep(quiet / 2)
+			assert.False(r, r.round())
+		}
+		time.Sleep(quiet)
+		assert.True(r, r.round())
+	})
+}
+
+func TestStdinAfterARestart(t *testing.T) {
+	watch(t, func(r *rig) {
+		lines := [][]byte{logged("1"), logged("2")}
+		lines = append(lines, filetest.Failover(time.Now(), "a", "sameSecond"), logged("3"))
+		r.pipeIn(lines[:2]...)
+		r.expect("1", "2")
+		// The last second comes again, for the dedupe stage to sort out.
+		r.pipeIn(lines...)
+		r.expect("2", "sameSecond", "3")
+	})
+}
+
+func TestStdinLineFromTheFutureHidesNoOther(t *testing.T) {
+	watch(t, func(r *rig) {
+		ahead := filetest.Failover(time.Now().Add(3*time.Hour), "a", "ahead")
+		r.pipeIn(ahead)
+		r.expect("ahead")
+		r.pipeIn(logged("1"))
+		r.expect("1")
+	})
+}
+
+func TestBusyStdinIsCaughtUp(t *testing.T) {
+	watch(t, func(r *rig) {
+		pipe := r.pipeIn()
+		for range 20 {
+			_, err := pipe.Write(filetest.Failover(time.Now(), "a", "1"))
+			require.NoError(r, err)
+			time.Sleep(quiet / 10)
+			assert.True(r, r.round())
+		}
+		assert.Len(r, r.got, 20)
+	})
+}
+
+func TestStdinKeepsWhatASlowerReaderNeeds(t *testing.T) {
+	watch(t, func(r *rig) {
+		r.pipeIn(logged("1"), logged("2"))
+		slower := NewWatcher(r.paths, r.stdin, &Marks{}, time.Hour, r.problem)
+		r.expect("1", "2")
+		r.watcher.Delivered()
+		r.watcher = slower
+		r.expect("1", "2")
+	})
+}
+
+func TestStdinHoldsItsWriterUpUntilDelivery(t *testing.T) {
+	watch(t, func(r *rig) {
+		const total = maxWaiting + 10_000
+		var backlog []byte
+		for range total {
+			backlog = append(backlog, filetest.Failover(time.Now().Add(-time.Hour), "a", "1")...)
+		}
+		r.pipeIn(backlog)
+		time.Sleep(time.Minute)
+		assert.False(r, r.round())
+		assert.Less(r, len(r.got), maxWaiting+1000)
+		r.watcher.Delivered()
+		time.Sleep(time.Minute)
+		assert.True(r, r.round())
+		assert.Len(r, r.got, total)
+	})
+}

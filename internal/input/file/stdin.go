@@ -1,0 +1,169 @@
+package follow
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quotalog/quotalog/internal/input/scan"
+	"github.com/quotalog/quotalog/internal/source"
+)
+
+const (
+	// maxWaiting bounds the batches and items that wait for delivery. Past it,
+	// the pipe's writer has to wait.
+	maxWaiting = 50_000
+	// A pipe has no backlog once it has given nothing old for this long. Its
+	// writer gets longer to start.
+	quiet, startup = 300 * time.Millisecond, 2 * time.Second
+	// A line that is younger than this on arrival is no backlog.
+	fresh = 5 * time.Second
+	// A live log never comes in pieces this large.
+	bulk = 4 << 10
+)
+
+// Stdin keeps what standard input gave until it is delivered, since a pipe
+// cannot be read twice.
+type Stdin struct {
+	mu sync.Mutex
+	// The batches after delivered, up to last, wait for delivery.
+	delivered place
+	last      *link
+	drainedAt time.Time
+}
+
+// link is a batch in a list that each reader walks at its own pace.
+type link struct {
+	batch scan.Batch
+	// total counts the batches and items up to here.
+	total int
+	next  *link
+}
+
+// place is a cursor, and the last batch that it has passed whole.
+type place struct {
+	after  *link
+	cursor source.Cursor
+}
+
+// ReadStdin starts to read r, and waits for its backlog so that this is merged
+// with the files' by time. Log lines older than since are left out:
+// `docker logs -f` starts with all that it has.
+func ReadStdin(ctx context.Context, r io.Reader, since time.Time, onProblem func(error)) *Stdin {
+	s := &Stdin{last: &link{}, drainedAt: time.Now().Add(startup)}
+	s.delivered.after = s.last
+	go func() {
+		pipe := scan.Start(ctx, scan.Pipe(source.StdinName, gauge{r, s}), scan.Position{})
+		defer pipe.Close()
+		for atEnd := false; !atEnd; {
+			b := pipe.Next()
+			old := slices.ContainsFunc(b.Items, func(i scan.Item) bool { return !i.Time.IsZero() && time.Since(i.Time) > fresh })
+			b.Items = slices.DeleteFunc(b.Items, func(i scan.Item) bool { return i.FromLog && i.Time.Before(since) })
+			atEnd = b.AtEnd
+			for s.add(b, old); s.full() && ctx.Err() == nil; {
+				time.Sleep(quiet / 10)
+			}
+		}
+		if ctx.Err() == nil {
+			onProblem(errors.New("standard input has ended"))
+		}
+	}()
+	for _, drained := s.newest(); !drained && !s.full() && ctx.Err() == nil; _, drained = s.newest() {
+		time.Sleep(quiet / 10)
+	}
+	return s
+}
+
+// gauge sees a backlog even where it gives no batch for a long time.
+type gauge struct {
+	pipe  io.Reader
+	stdin *Stdin
+}
+
+func (g gauge) Read(p []byte) (int, error) {
+	n, err := g.pipe.Read(p)
+	if n >= bulk {
+		g.stdin.mu.Lock()
+		defer g.stdin.mu.Unlock()
+		g.stdin.drainedAt = time.Now().Add(quiet)
+	}
+	return n, err
+}
+
+func (s *Stdin) add(b scan.Batch, old bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.last.next = &link{batch: b, total: s.last.total + 1 + len(b.Items)}
+	s.last, s.drainedAt = s.last.next, time.Now()
+	if old {
+		s.drainedAt = s.drainedAt.Add(quiet)
+	}
+}
+
+func (s *Stdin) full() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	full := s.last.total-s.delivered.after.total > maxWaiting
+	if full {
+		s.drainedAt = time.Now().Add(quiet) // the pipe is quiet only because nobody reads it
+	}
+	return full
+}
+
+// newest gives the last batch, and reports whether no backlog is about to follow it.
+func (s *Stdin) newest() (last *link, drained bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.last, !time.Now().Before(s.drainedAt)
+}
+
+// stdinReader is one watcher's place in standard input.
+type stdinReader struct {
+	stdin *Stdin
+	place
+	// current is the batch being handed on, and last the one that ends this round.
+	current, last *link
+}
+
+func (s *Stdin) reader() *stdinReader {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &stdinReader{stdin: s, place: s.delivered, current: s.delivered.after}
+}
+
+func (r *stdinReader) input() (inputs []*source.Input, drained bool) {
+	if r.last, drained = r.stdin.newest(); r.last == r.after {
+		return nil, drained
+	}
+	open := func(context.Context) (source.Batches, error) { return r, nil }
+	return []*source.Input{{Entry: source.Entry{Path: source.Stdin}, Cursor: &r.cursor, Open: open}}, drained
+}
+
+// Next implements source.Batches.
+func (r *stdinReader) Next() scan.Batch {
+	r.after, r.current = r.current, r.current.next
+	b := r.current.batch
+	b.AtEnd = r.current == r.last
+	return b
+}
+
+// Close implements source.Batches.
+func (r *stdinReader) Close() { r.after = r.current }
+
+// mark gives the time before which a restart can leave lines out. A line from
+// the future must not hide those that follow it.
+func (r *stdinReader) mark() time.Time {
+	if now := time.Now(); r.cursor.Newest.After(now) {
+		return now.Add(-time.Minute).UTC()
+	}
+	return r.cursor.Newest
+}
+
+func (r *stdinReader) release() {
+	r.stdin.mu.Lock()
+	defer r.stdin.mu.Unlock()
+	r.stdin.delivered = r.place
+}

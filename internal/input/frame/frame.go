@@ -1,0 +1,46 @@
+// Package frame picks, out of codex-lb's lines, the few that matter and the few
+// parts of them that matter. Conversation goes no further than this package.
+package frame
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/quotalog/quotalog/internal/typed"
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+// Frame is what is kept of one line. Its strings are not validated yet.
+type Frame struct {
+	Kind turn.Kind
+	// Time is zero for a bare event.
+	Time time.Time
+	File string
+	Line int64
+	// FromLog marks a line of the application log.
+	FromLog bool
+	// Urgent marks a tick that must pass even within one minute.
+	Urgent bool
+	// Oversize marks an event that lost a member to the size limit.
+	Oversize bool
+
+	Account, Seat, RequestID, Transport string
+	// Model is the request's own, or the routing hint's on other frames.
+	Model   string
+	Prewarm bool
+	Status  int
+	// Body is an event's JSON without its conversation, or a log line's message.
+	Body string
+}
+
+// InLaterMinute reports whether the minute has changed since t, which is when a tick matters.
+func (f *Frame) InLaterMinute(t time.Time) bool { return f.Time.Unix()/60 > t.Unix()/60 }
+
+// LogValue keeps a frame out of any log that it reaches by mistake.
+func (*Frame) LogValue() slog.Value { return slog.StringValue("(private)") }
+
+// Record wraps f for a stage chain.
+func (f *Frame) Record() slog.Record { return typed.Record(f.Time, f) }
+
+// Of gives the frame that r carries, or nil.
+func Of(r slog.Record) *Frame { return typed.Value[*Frame](r) }

@@ -1,0 +1,148 @@
+package scan
+
+import (
+	"io"
+	"sync"
+	"time"
+
+	"github.com/quotalog/quotalog/internal/input/frame"
+	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+// Weights are rough bytes of memory.
+const (
+	itemWeight = 400
+	// A batch is sent once it weighs this much.
+	batchWeight = 256 << 10
+	// Items wait for their member's checksum until they weigh this much.
+	unverifiedWeight = 8 << 20
+)
+
+// scanner reads one chunk. Its line numbers count from the chunk's start.
+type scanner struct {
+	lines    lines
+	members  *members
+	selector frame.Selector
+	fold     func() bool
+
+	file *File
+	send func(Batch) bool
+	// stopped is set once nobody wants more batches.
+	stopped bool
+	// released is set once items of the current member went out before its checksum.
+	released bool
+
+	items []Item
+	safe  Position
+	progress
+	// complete is the progress after the last whole line, and verified after
+	// the last one that a checksum covers.
+	complete, verified progress
+}
+
+// progress is what has to be taken back when lines turn out to be damaged.
+type progress struct {
+	kept, weight       int
+	line               int64
+	newest             time.Time
+	hasRecords, hasLog bool
+}
+
+var scanners = sync.Pool{New: func() any {
+	s := &scanner{members: &members{compressed: newCompressed()}, lines: lines{buffer: make([]byte, 64<<10)}}
+	s.selector.Clock, s.fold = time.Now, s.lines.fold
+	s.lines.crossed = func() { s.verified = s.complete }
+	return s
+}}
+
+func (s *scanner) reset(file *File, send func(Batch) bool) {
+	s.file, s.send, s.stopped, s.items = file, send, false, s.items[:0]
+	s.progress, s.complete, s.verified = progress{}, progress{}, progress{}
+	s.lines.count, s.lines.taken = 0, 0
+}
+
+// readLine reads the line that has just begun.
+func (s *scanner) readLine() {
+	first := s.lines.count
+	s.selector.Reset(&s.lines, s.fold)
+	var f frame.Frame
+	var reason skip.Reason
+	for reason == "" && !s.stopped && s.selector.More() {
+		if reason = s.selector.Next(&f); reason == "" {
+			f.Line = first
+			s.keep(&f)
+			s.flushIfHeavy()
+		}
+	}
+	s.lines.finish()
+	if reason != "" {
+		s.hasRecords = s.hasRecords || reason == skip.BadTimestamp || reason == skip.FutureTimestamp || reason == skip.BadDirection
+		s.add(Item{Frame: frame.Frame{Line: first}, Skip: reason})
+	}
+	s.line = s.lines.count
+	// Without its newline, only a closed JSON record is sure to be all there.
+	if s.lines.whole || reason == "" && !f.FromLog && !f.Time.IsZero() {
+		s.complete = s.progress
+		s.flushIfHeavy()
+	}
+}
+
+// flushIfHeavy keeps memory flat inside a huge member or line.
+func (s *scanner) flushIfHeavy() {
+	if s.weight < unverifiedWeight {
+		return
+	}
+	if !s.released && !s.lines.zerosEnd && s.inflatingZeros() {
+		s.lines.unread, s.lines.stop = nil, io.ErrUnexpectedEOF
+		return
+	}
+	s.released = s.released || s.weight-s.verified.weight > unverifiedWeight/2
+	s.flush(Batch{})
+}
+
+func (s *scanner) keep(f *frame.Frame) {
+	s.hasRecords, s.hasLog = true, s.hasLog || f.FromLog
+	if f.Kind != turn.Tick || f.InLaterMinute(s.newest) {
+		s.add(Item{Frame: *f})
+	}
+	if f.Time.After(s.newest) {
+		s.newest = f.Time
+	}
+}
+
+func (s *scanner) add(item Item) {
+	s.items = append(s.items, item)
+	s.kept++
+	s.weight += itemWeight + len(item.Body)
+}
+
+// rewind takes back everything after p.
+func (s *scanner) rewind(p progress) {
+	s.progress, s.complete = p, p
+	s.items, s.lines.count = s.items[:p.kept], p.line
+}
+
+// settle notes that reading could start again at offset.
+func (s *scanner) settle(offset int64) {
+	s.safe, s.verified = Position{Offset: offset, Line: s.line}, s.progress
+}
+
+// flush sends the items, and a tick so that the newest time is not lost.
+func (s *scanner) flush(b Batch) {
+	b.Items = append(make([]Item, 0, len(s.items)+1), s.items...)
+	if !s.newest.IsZero() {
+		b.Items = append(b.Items, Item{Frame: frame.Frame{Kind: turn.Tick, Time: s.newest, Line: s.line, FromLog: s.hasLog}})
+	}
+	b.Lines, b.Safe, b.HasRecords, b.HasLog = s.line, s.safe, s.hasRecords, s.hasLog
+	clear(s.items)
+	s.items, s.kept, s.weight = s.items[:0], 0, 0
+	s.complete, s.verified = s.progress, s.progress
+	s.stopped = !s.send(b)
+}
+
+// flushDue reports whether a batch is full or, on a pipe, whether waiting for
+// more input would hold items back.
+func (s *scanner) flushDue(drained bool) bool {
+	return s.weight >= batchWeight || drained && s.kept > 0 && s.file.isPipe()
+}

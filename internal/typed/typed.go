@@ -1,0 +1,27 @@
+// Package typed moves typed values between stages, inside slog records.
+package typed
+
+import (
+	"log/slog"
+	"time"
+)
+
+const key = "codexlb.carried"
+
+// Record wraps a value.
+func Record(t time.Time, value any) slog.Record {
+	r := slog.NewRecord(t, slog.LevelInfo, "between stages", 0)
+	r.AddAttrs(slog.Any(key, value))
+	return r
+}
+
+// Value gives what r carries, if that is a T.
+func Value[T any](r slog.Record) (value T) {
+	r.Attrs(func(a slog.Attr) bool {
+		if a.Key == key {
+			value, _ = a.Value.Any().(T)
+		}
+		return false
+	})
+	return value
+}
