@@ -10,9 +10,15 @@ import (
 type Stage func(next slog.Handler) slog.Handler
 
 // Chain puts stages in front of a sink. Records meet them in the order given.
+// If [Check] finds fault with that order, every Handle gives its error.
 func Chain(sink slog.Handler, stages ...Stage) slog.Handler {
-	for _, stage := range slices.Backward(stages) {
-		sink = stage(sink)
+	built := make([]*named, len(stages))
+	for i, stage := range slices.Backward(stages) {
+		built[i] = build(stage, sink)
+		sink = built[i].Handler
+	}
+	if err := checkOrder(built); err != nil {
+		return Func(func(context.Context, slog.Record, slog.Handler) error { return err })(sink)
 	}
 	return sink
 }

@@ -12,8 +12,8 @@ import (
 // Classify gives a Turn's failure its class, and names its windows by their
 // length; by their slot only as the fallback.
 func Classify() pipeline.Stage {
-	return onTurns(func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.Handler) error {
+	return pipeline.Named("classify", onTurns(func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.Handler) error {
 		quota.Classify(t)
 		return next.Handle(ctx, r)
-	})
+	}), "select", "normalize", "reduce")
 }

@@ -2,6 +2,7 @@ package stages
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"math"
 
@@ -16,11 +17,11 @@ import (
 // each of its declared type, and only if the sink wants its level. A logger's
 // own attributes and groups apply to its other records, never to entries.
 func Guard(opts Options) pipeline.Stage {
-	return func(sink slog.Handler) slog.Handler {
+	return pipeline.Named("guard", func(sink slog.Handler) slog.Handler {
 		return pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
 			switch {
 			case typed.Value[any](r) != nil:
-				return nil
+				return errors.New("the stage guard got a record that is no entry yet; put normalize and describe before it")
 			case entry.Event(r) == "":
 				return next.Handle(ctx, r)
 			case !sink.Enabled(ctx, r.Level):
@@ -37,7 +38,7 @@ func Guard(opts Options) pipeline.Stage {
 			}
 			return sink.Handle(ctx, r)
 		})(sink)
-	}
+	}, "select", "normalize", "reduce", "classify", "dedupe", "track", "describe")
 }
 
 func onlyDeclared(r slog.Record) slog.Record {

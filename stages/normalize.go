@@ -4,11 +4,13 @@ import (
 	"context"
 	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/quotalog/quotalog/internal/input/applog"
 	"github.com/quotalog/quotalog/internal/input/event"
 	"github.com/quotalog/quotalog/internal/input/frame"
 	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/internal/typed"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages/field"
@@ -16,35 +18,49 @@ import (
 )
 
 // Normalize gives every transport one shape, the [turn.Turn]. It copies only
-// numbers, flags and identifiers.
+// numbers, flags and identifiers, and holds a source's own Turns to the same.
 func Normalize(opts Options) pipeline.Stage {
-	return pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
-		f := frame.Of(r)
-		if f == nil {
+	return pipeline.Named("normalize", pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
+		var t *turn.Turn
+		switch value := typed.Value[any](r).(type) {
+		case *frame.Frame:
+			t = decode(value, r.Time, opts)
+			r = t.Record()
+		case *turn.Turn:
+			t = value
+			t.Time = r.Time // the runner may have moved it
+		default:
 			return next.Handle(ctx, r)
 		}
-		t := &turn.Turn{
-			Kind: f.Kind, Time: r.Time, Undated: f.Time.IsZero(), File: f.File, Line: f.Line,
-			Account: f.Account, Seat: f.Seat, RequestID: f.RequestID, Transport: strings.ToLower(f.Transport),
-			Model: f.Model, Prewarm: f.Prewarm,
-		}
-		switch {
-		case f.Kind != turn.Report:
-		case !f.FromLog:
-			for _, reason := range event.Decode(f.Body, f.Status, t) {
-				opts.skip(reason, f.File, f.Line)
-			}
-		case !applog.Read(f.Body, t):
-			t.Kind = turn.Tick
-		}
-		if f.Oversize {
-			opts.skip(skip.OversizeEvent, f.File, f.Line)
-		}
 		if !keepIdentifiers(t) && t.Kind == turn.Report {
-			opts.skip(skip.BadIdentifier, f.File, f.Line)
+			opts.skip(skip.BadIdentifier, t.File, t.Line)
 		}
-		return next.Handle(ctx, t.Record())
-	})
+		return next.Handle(ctx, r)
+	}), "select")
+}
+
+func decode(f *frame.Frame, at time.Time, opts Options) *turn.Turn {
+	t := &turn.Turn{
+		Kind: f.Kind, Time: at, Undated: f.Time.IsZero(), Input: f.Input, File: f.File, Line: f.Line,
+		Account: f.Account, Seat: f.Seat, RequestID: f.RequestID, Transport: strings.ToLower(f.Transport),
+		Model: f.Model, Prewarm: f.Prewarm,
+	}
+	if !t.Undated {
+		t.Behind = max(at.Sub(f.Time), 0)
+	}
+	switch {
+	case f.Kind != turn.Report:
+	case !f.FromLog:
+		for _, reason := range event.Decode(f.Body, f.Status, t) {
+			opts.skip(reason, f.File, f.Line)
+		}
+	case !applog.Read(f.Body, t):
+		t.Kind = turn.Tick
+	}
+	if f.Oversize {
+		opts.skip(skip.OversizeEvent, f.File, f.Line)
+	}
+	return t
 }
 
 // keepIdentifiers clears the strings that are none, and reports whether all were.
@@ -55,13 +71,27 @@ func keepIdentifiers(t *turn.Turn) bool {
 			*s, all = "", false
 		}
 	}
-	for _, s := range []*string{&t.Account, &t.Seat, &t.RequestID, &t.Model} {
+	for _, s := range []*string{&t.Account, &t.Seat, &t.RequestID, &t.Model, &t.Handle} {
 		check(s, field.Identifier)
 	}
 	check(&t.Transport, field.Word)
+	check(&t.Plan, field.Word)
 	if t.Failure != nil {
 		check(&t.Failure.Code, field.Word)
 	}
+	if u := t.Usage; u != nil {
+		check(&u.KeyID, field.Identifier)
+		check(&u.Client, field.Identifier)
+		keepName(&u.KeyName)
+	}
+	keepName(&t.Alias)
 	t.Seat = t.Seat[:min(len(t.Seat), quota.SeatLength)]
 	return all
+}
+
+// keepName clears an operator's label that is no valid name. Many are addresses, so that is no skip.
+func keepName(name *string) {
+	if !field.Name.Allows(*name) {
+		*name = ""
+	}
 }

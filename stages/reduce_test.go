@@ -3,6 +3,7 @@ package stages_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"testing"
@@ -104,7 +105,9 @@ func TestRememberedRequestsExpire(t *testing.T) {
 	for i := range 5000 {
 		feed(t, chain, synth.Turn{Account: "a", RequestID: fmt.Sprint(i)}.Request(noon.Add(time.Duration(i)*time.Minute), "m", ""))
 	}
-	assert.InDelta(t, 140, len(state.Requests.Open), 25, "two hours' worth, and a few that wait for the next sweep")
+	saved, err := json.Marshal(state)
+	require.NoError(t, err)
+	assert.InDelta(t, 140, bytes.Count(saved, []byte(`"expires"`)), 25, "two hours' worth, and a few that wait for the next sweep")
 }
 
 // FuzzEventsAndLogLines covers the decoders of events, headers and log

@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -8,7 +9,11 @@ import (
 
 	"github.com/quotalog/quotalog/internal/input/frame"
 	"github.com/quotalog/quotalog/internal/input/skim"
+	"github.com/quotalog/quotalog/internal/typed"
 	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/pipeline/source"
+	"github.com/quotalog/quotalog/pipeline/state"
 	"github.com/quotalog/quotalog/stages/field"
 	"github.com/quotalog/quotalog/stages/turn"
 )
@@ -35,10 +40,12 @@ func Tick(t time.Time) slog.Record { return frame.Tick(t.UTC()).Record() }
 // completion, and a tick when the minute changes. [pipeline.Replay] does the
 // costly part ahead, on all cores.
 func Select(opts Options) pipeline.Stage {
-	s := &selectStage{opts: opts, state: opts.state()}
-	s.selector.Clock = func() time.Time { return s.now }
-	return func(next slog.Handler) slog.Handler { return &selectHandler{stage: s, next: next} }
+	s := &selectStage{opts: opts, newest: selectState.In(opts.State)}
+	return pipeline.Named("select", func(next slog.Handler) slog.Handler { return &selectHandler{stage: s, next: next} })
 }
+
+// selectState is the newest time that the stage has passed.
+var selectState = state.Declare[time.Time]("selected", 1)
 
 // selectHandler is the stage with what a logger's With has added.
 type selectHandler struct {
@@ -53,10 +60,14 @@ func (h *selectHandler) Enabled(ctx context.Context, level slog.Level) bool {
 }
 
 func (h *selectHandler) Handle(ctx context.Context, r slog.Record) error {
-	if f := frame.Of(r); f != nil {
+	if value := typed.Value[any](r); value != nil {
 		h.stage.mu.Lock()
 		defer h.stage.mu.Unlock()
-		return h.stage.pass(ctx, f, r.Time, h.next)
+		if f, ok := value.(*frame.Frame); ok {
+			return h.stage.pass(ctx, f, r.Time, h.next)
+		}
+		h.stage.note(r.Time)
+		return h.next.Handle(ctx, r)
 	}
 	account, isLine := h.account, false
 	var text line
@@ -96,15 +107,13 @@ func (h *selectHandler) WithGroup(name string) slog.Handler {
 type selectStage struct {
 	opts     Options
 	mu       sync.Mutex
-	state    *State
+	newest   *time.Time
 	selector frame.Selector
-	now      time.Time
 }
 
 func (s *selectStage) passLine(ctx context.Context, text skim.Bytes, account string, now time.Time, next slog.Handler) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.now = now
 	for s.selector.Reset(&text, nil); s.selector.More(); {
 		f := &frame.Frame{}
 		if reason := s.selector.Next(f); reason != "" {
@@ -114,27 +123,34 @@ func (s *selectStage) passLine(ctx context.Context, text skim.Bytes, account str
 		if account != "" && f.Time.IsZero() {
 			f.Account, f.Time = account, now.UTC()
 		}
-		if err := s.pass(ctx, f, now, next); err != nil {
+		at := cmp.Or(f.Time, now)
+		if !now.IsZero() && at.After(source.Horizon(now)) {
+			s.opts.skip(skip.FutureTimestamp, "", 0)
+			at = cmp.Or(*s.newest, now)
+		}
+		if err := s.pass(ctx, f, at, next); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// pass hands f on. A frame with no time borrows log time or, before there is any, now.
-func (s *selectStage) pass(ctx context.Context, f *frame.Frame, now time.Time, next slog.Handler) error {
-	newest := s.state.Selected
-	if f.Kind == turn.Tick && !f.Urgent && !f.InLaterMinute(newest) {
+// pass hands f on, to take effect at a time. A frame with no time of its own
+// borrows log time, if there is any.
+func (s *selectStage) pass(ctx context.Context, f *frame.Frame, at time.Time, next slog.Handler) error {
+	switch {
+	case f.Kind == turn.Tick && !f.Urgent && (f.Time.IsZero() || at.Unix()/60 <= s.newest.Unix()/60):
 		return nil
+	case f.Time.IsZero():
+		at = cmp.Or(*s.newest, at)
+	default:
+		s.note(at)
 	}
-	if f.Time.After(newest) {
-		s.state.Selected = f.Time
+	return next.Handle(ctx, typed.Record(at.UTC(), f))
+}
+
+func (s *selectStage) note(at time.Time) {
+	if at.After(*s.newest) {
+		*s.newest = at.UTC()
 	}
-	r := f.Record()
-	if f.Time.IsZero() {
-		if r.Time = newest; newest.IsZero() {
-			r.Time = now.UTC()
-		}
-	}
-	return next.Handle(ctx, r)
 }

@@ -5,16 +5,16 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/quotalog/quotalog/internal/memory"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/pipeline/state"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
-// State is what a chain remembers. Treat it as opaque: save it with
+// State is what a chain remembers. Save it with
 // [encoding/json] while no record is being handled, and a chain that is given
 // the restored value goes on exactly where the first one stopped.
-type State = memory.State
+type State = state.State
 
 // Account lists an account, which is then in the pool even before it is seen.
 type Account struct {
@@ -42,13 +42,6 @@ func Default(opts Options) []pipeline.Stage {
 	return []pipeline.Stage{
 		Select(opts), Normalize(opts), Reduce(opts), Classify(), Dedupe(opts), Track(opts), Describe(), Guard(opts),
 	}
-}
-
-func (o Options) state() *State {
-	if o.State == nil {
-		return &State{}
-	}
-	return o.State
 }
 
 func (o Options) skip(reason skip.Reason, file string, line int64) {

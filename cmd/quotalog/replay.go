@@ -40,7 +40,7 @@ func runReplay(ctx context.Context, s *settings, diag *diagnostics) error {
 	}
 
 	if read.Files > 0 {
-		if snapshot := state.Pool.Snapshot(); diag.terminal && len(snapshot.Rows) > 0 {
+		if snapshot := stages.Pool(&state); diag.terminal && len(snapshot.Rows) > 0 {
 			diag.write("\n" + screen.Status(&snapshot, styleOf(diag.out), 0) + "\n")
 		}
 		summarizeReplay(diag, read, counts)

@@ -11,10 +11,10 @@ import (
 	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/internal/daemon/api"
 	"github.com/quotalog/quotalog/internal/entry"
-	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/internal/source"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 func runStatus(ctx context.Context, s *settings, diag *diagnostics) error {
@@ -28,7 +28,7 @@ func runStatus(ctx context.Context, s *settings, diag *diagnostics) error {
 	return errors.Join(s.printStatus(ctx, snapshot), err)
 }
 
-func (s *settings) printStatus(ctx context.Context, snapshot *quota.Snapshot) error {
+func (s *settings) printStatus(ctx context.Context, snapshot *pool.Snapshot) error {
 	out := bufio.NewWriter(os.Stdout)
 	if s.json {
 		lines := pipeline.JSON(out)
@@ -46,7 +46,7 @@ const oldData = 24 * time.Hour
 
 // snapshot gives the pool at the time asked for. If only some paths could be
 // read, it gives both a snapshot and an error.
-func (s *settings) snapshot(ctx context.Context, diag *diagnostics) (*quota.Snapshot, error) {
+func (s *settings) snapshot(ctx context.Context, diag *diagnostics) (*pool.Snapshot, error) {
 	if s.server != "" {
 		if !s.at.isNow() {
 			return nil, usagef("--server answers for now only; leave out --at")
@@ -79,7 +79,7 @@ func (s *settings) snapshot(ctx context.Context, diag *diagnostics) (*quota.Snap
 		}
 		err = errors.Join(err, chain.Handle(ctx, stages.Tick(at)))
 	}
-	return new(state.Pool.Snapshot()), err
+	return new(stages.Pool(&state)), err
 }
 
 // reference gives the time from which the lookback counts.

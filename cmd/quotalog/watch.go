@@ -13,14 +13,14 @@ import (
 
 	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/internal/daemon"
-	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/internal/source"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 const refreshEvery = time.Second
 
 // glance gives the pool, if there is one to show, and what else the user has to know.
-type glance func(context.Context) (snapshot *quota.Snapshot, notes []string)
+type glance func(context.Context) (snapshot *pool.Snapshot, notes []string)
 
 func watchStatus(ctx context.Context, s *settings, diag *diagnostics) error {
 	if !s.at.isNow() {
@@ -55,7 +55,7 @@ func watchStatus(ctx context.Context, s *settings, diag *diagnostics) error {
 }
 
 func (s *settings) glanceAtServer(diag *diagnostics) glance {
-	return func(ctx context.Context) (*quota.Snapshot, []string) {
+	return func(ctx context.Context) (*pool.Snapshot, []string) {
 		snapshot, err := s.snapshot(ctx, diag)
 		if err != nil {
 			return nil, []string{err.Error()}
@@ -65,7 +65,7 @@ func (s *settings) glanceAtServer(diag *diagnostics) glance {
 }
 
 func glanceAtTail(t *daemon.Tail) glance {
-	return func(context.Context) (*quota.Snapshot, []string) {
+	return func(context.Context) (*pool.Snapshot, []string) {
 		// A small archive is read at once, and the first screen should show it.
 		v := t.View()
 		for began := time.Now(); !v.Ready && time.Since(began) < refreshEvery; v = t.View() {
@@ -79,7 +79,7 @@ func glanceAtTail(t *daemon.Tail) glance {
 }
 
 // redraw puts the notes on the screen too, since it wipes out what stderr said.
-func (s *settings) redraw(snapshot *quota.Snapshot, notes []string) error {
+func (s *settings) redraw(snapshot *pool.Snapshot, notes []string) error {
 	var text strings.Builder
 	for _, note := range notes {
 		text.WriteString(note + "\n")

@@ -12,6 +12,7 @@ import (
 	"github.com/quotalog/quotalog/internal/daemon/tally"
 	follow "github.com/quotalog/quotalog/internal/input/file"
 	"github.com/quotalog/quotalog/internal/source"
+	"github.com/quotalog/quotalog/stages"
 )
 
 const (
@@ -48,7 +49,7 @@ func (c *courier) start(ctx context.Context) error {
 		c.stdin = follow.ReadStdin(ctx, c.opts.Stdin, content.Marks.Stdin, c.opts.OnProblem)
 	}
 	c.origin, c.savedAt = from, time.Now()
-	c.locked(func() { c.movedAt, c.delivered = time.Now(), content.Stages.Pool.Now })
+	c.locked(func() { c.movedAt, c.delivered = time.Now(), stages.Pool(&content.Stages).Time })
 	c.lane, err = c.newLane(from, c.opts.Sink, c.opts.OnSkip, c.opts.OnProblem)
 	return err
 }
@@ -149,7 +150,7 @@ func (c *courier) commit(ctx context.Context, save bool) (err error) {
 	if err := c.opts.Flush(ctx); err != nil {
 		return err
 	}
-	c.locked(func() { c.movedAt, c.delivered = time.Now(), c.lane.Stages.Pool.Now })
+	c.locked(func() { c.movedAt, c.delivered = time.Now(), stages.Pool(&c.lane.Stages).Time })
 	if !save {
 		return nil
 	}

@@ -68,7 +68,7 @@ func (l *lane) round(ctx context.Context) (changed bool, err error) {
 	caughtUp, err := l.watcher.Round(ctx, &l.merger)
 	l.caughtUp = l.caughtUp || caughtUp
 	// Before the first record there is no log time, and history may yet arrive.
-	if caughtUp && !l.Stages.Selected.IsZero() && now.After(l.Stages.Selected) {
+	if caughtUp && !stages.Pool(&l.Stages).Time.IsZero() && now.After(stages.Pool(&l.Stages).Time) {
 		err = l.merger.Chain.Handle(ctx, stages.Tick(now))
 	}
 	return l.progress() != before, err
@@ -82,7 +82,7 @@ type progress struct {
 }
 
 func (l *lane) progress() progress {
-	return progress{l.merger.Files, l.Stages.Selected.UnixMicro(), len(l.watcher.Problems()), l.caughtUp}
+	return progress{l.merger.Files, stages.Pool(&l.Stages).Time.UnixMicro(), len(l.watcher.Problems()), l.caughtUp}
 }
 
 func (l *lane) origin() (origin, error) {
@@ -91,7 +91,7 @@ func (l *lane) origin() (origin, error) {
 }
 
 func (l *lane) view() *View {
-	return &View{Ready: l.caughtUp, Snapshot: l.Stages.Pool.Snapshot(), Tally: l.tally.Clone(), Read: l.merger.Totals, Problems: l.watcher.Problems()}
+	return &View{Ready: l.caughtUp, Snapshot: stages.Pool(&l.Stages), Tally: l.tally.Clone(), Read: l.merger.Totals, Problems: l.watcher.Problems()}
 }
 
 // pause waits for the next round, and reports whether there is to be one.

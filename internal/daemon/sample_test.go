@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -62,7 +63,7 @@ func TestSampleIsRestoredWhole(t *testing.T) {
 		got := leaves(gjson.ParseBytes(resaved), "", map[string]any{})
 		for path, want := range leaves(gjson.ParseBytes(sample), "", map[string]any{}) {
 			if filepath.Base(path) != "modified" {
-				assert.Equal(r, want, got[path], path)
+				assert.Equal(r, want, got[regexp.MustCompile(`^/stages/(\w+)`).ReplaceAllString(path, "/stages/parts/$1/value")], path)
 			}
 		}
 		assert.Zero(r, r.View().Read.Bytes)

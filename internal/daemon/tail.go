@@ -17,11 +17,11 @@ import (
 	"github.com/quotalog/quotalog/internal/daemon/checkpoint"
 	"github.com/quotalog/quotalog/internal/daemon/tally"
 	follow "github.com/quotalog/quotalog/internal/input/file"
-	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/internal/source"
 	"github.com/quotalog/quotalog/pipeline/loki"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 // Options says what to follow, and where its entries go.
@@ -49,7 +49,7 @@ type Options struct {
 type View struct {
 	// Ready is set once the backlog has been read.
 	Ready    bool
-	Snapshot quota.Snapshot
+	Snapshot pool.Snapshot
 	Tally    tally.Tally
 	Read     source.Totals
 	Delivery loki.Stats

@@ -5,12 +5,12 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/stages/field"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 // OfSnapshot gives a state entry for each row, then the pool entry.
-func OfSnapshot(s *quota.Snapshot) iter.Seq[slog.Record] {
+func OfSnapshot(s *pool.Snapshot) iter.Seq[slog.Record] {
 	return func(yield func(slog.Record) bool) {
 		for i := range s.Rows {
 			if !yield(OfRow(s.Time, &s.Rows[i])) {
@@ -22,14 +22,14 @@ func OfSnapshot(s *quota.Snapshot) iter.Seq[slog.Record] {
 }
 
 // OfRow gives a state entry.
-func OfRow(t time.Time, r *quota.Row) slog.Record {
+func OfRow(t time.Time, r *pool.Row) slog.Record {
 	b := build(field.EventState)
 	b.row(r)
 	return b.record(t, slog.LevelDebug, "account state")
 }
 
 // OfTotals gives a pool entry.
-func OfTotals(t time.Time, totals quota.Totals) slog.Record {
+func OfTotals(t time.Time, totals pool.Totals) slog.Record {
 	b := build(field.EventPool)
 	b.count(field.PoolAccounts, int64(totals.Accounts))
 	b.count(field.PoolAvailable, int64(totals.Available))
@@ -40,7 +40,7 @@ func OfTotals(t time.Time, totals quota.Totals) slog.Record {
 }
 
 // OfChange gives a blocked or an unblocked entry.
-func OfChange(c *quota.Change) slog.Record {
+func OfChange(c *pool.Change) slog.Record {
 	if c.Ending == nil {
 		b := build(field.EventBlocked)
 		b.row(&c.Row)
@@ -55,11 +55,11 @@ func OfChange(c *quota.Change) slog.Record {
 	return b.record(c.Time, slog.LevelInfo, "account unblocked")
 }
 
-func (b *builder) row(r *quota.Row) {
+func (b *builder) row(r *pool.Row) {
 	b.account(r.Account, r.Seat, r.Name, r.Plan)
 	b.text(field.Family, r.Family)
 	b.text(field.State, string(r.State))
-	b.bit(field.Blocked, r.State == quota.Blocked)
+	b.bit(field.Blocked, r.State == pool.Blocked)
 	b.bit(field.Available, r.Available())
 	b.nonZero(field.ObservedAt, r.ObservedAt)
 	if block := r.Block; block != nil {

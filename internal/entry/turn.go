@@ -14,7 +14,9 @@ func OfTurn(t *turn.Turn) []slog.Record {
 		records = append(records, failure(t))
 	}
 	for i := range t.Readings {
-		records = append(records, reading(t, &t.Readings[i]))
+		if r := &t.Readings[i]; !r.Unchanged {
+			records = append(records, reading(t, r))
+		}
 	}
 	if len(records) > 0 && len(t.Drift) > 0 {
 		records[0].AddAttrs(slog.Int(field.Drift, len(t.Drift)))
@@ -42,20 +44,22 @@ func failure(t *turn.Turn) slog.Record {
 	b.text(field.ErrorClass, string(f.Class))
 	b.nonZero(field.StatusCode, int64(f.Status))
 	if !f.IsRefusal() {
-		return b.record(t.Time, slog.LevelError, "request failed")
+		return b.record(t.Stamp(), slog.LevelError, "request failed")
 	}
 	b.integer(field.ResetsAt, f.ResetsAt)
 	b.integer(field.ResetsInSeconds, f.ResetsInSeconds)
 	b.text(field.Family, f.Family)
 	b.text(field.ActiveLimit, f.ActiveLimit)
 	b.integer(field.LimitMinutes, f.WindowMinutes)
-	return b.record(t.Time, slog.LevelWarn, "request refused")
+	return b.record(t.Stamp(), slog.LevelWarn, "request refused")
 }
 
 func reading(t *turn.Turn, r *turn.Reading) slog.Record {
 	b, source := buildTurn(field.EventQuota, t), "event"
 	if r.FromHeaders {
 		source = "headers"
+	} else if r.Polled {
+		source = "store"
 	}
 	b.text(field.QuotaSource, source)
 	b.text(field.Family, r.Family)
@@ -70,7 +74,7 @@ func reading(t *turn.Turn, r *turn.Reading) slog.Record {
 		b.boolean(field.UnlimitedCredits, t.Credits.Unlimited)
 		b.number(field.CreditBalance, t.Credits.Balance)
 	}
-	return b.record(t.Time, slog.LevelInfo, "quota reading")
+	return b.record(t.Stamp(), slog.LevelInfo, "quota reading")
 }
 
 func (b *builder) slot(keys *field.SlotKeys, s *turn.Slot) {

@@ -19,9 +19,11 @@ const SeatLength = 8
 
 // Account is the state of one seat of a workspace.
 type Account struct {
-	ID     string    `json:"id"`
-	Seat   string    `json:"seat,omitzero"`
-	Plan   string    `json:"plan,omitzero"`
+	ID   string `json:"id"`
+	Seat string `json:"seat,omitzero"`
+	Plan string `json:"plan,omitzero"`
+	// Name is the alias that its turns gave. A listing's comes first.
+	Name   string    `json:"name,omitzero"`
 	SeenAt time.Time `json:"seen_at"`
 	// Limits is in the order of compareFamilies.
 	Limits []*Limit `json:"limits,omitempty"`

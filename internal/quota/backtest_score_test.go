@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -100,7 +100,7 @@ func (j *btJudge) score(name string) *btScore {
 	return j.scores[name]
 }
 
-func (j *btJudge) beat(s quota.Snapshot) error {
+func (j *btJudge) beat(s pool.Snapshot) error {
 	now := s.Time.Unix()
 	for i := range s.Rows {
 		if r := &s.Rows[i]; r.Family == turn.Codex {
@@ -118,7 +118,7 @@ func (j *btJudge) beat(s quota.Snapshot) error {
 	return nil
 }
 
-func (j *btJudge) window(r *quota.Row, w quota.Usage, now int64) {
+func (j *btJudge) window(r *pool.Row, w pool.Window, now int64) {
 	if w.Used == nil || w.Minutes == 0 {
 		return
 	}
@@ -159,14 +159,14 @@ func (j *btJudge) settlePool(dryAt, end int64) {
 }
 
 // btNaivePace is the average since the window began, in points a second.
-func btNaivePace(w quota.Usage, now int64) float64 {
+func btNaivePace(w pool.Window, now int64) float64 {
 	if w.Used == nil {
 		return 0
 	}
 	return *w.Used / float64(max(now-(w.ResetAt-60*w.Minutes), 1))
 }
 
-func btNaiveWindow(w quota.Usage, now int64) int64 {
+func btNaiveWindow(w pool.Window, now int64) int64 {
 	if pace := btNaivePace(w, now); pace > 0 {
 		if wait := (100 - *w.Used) / pace; wait < float64(w.ResetAt-now) {
 			return now + int64(wait)
@@ -177,7 +177,7 @@ func btNaiveWindow(w quota.Usage, now int64) int64 {
 
 // btNaivePool divides the free accounts' room by their naive paces, each in the
 // window that fills first. It speaks if none of these resets sooner, and no account returns.
-func btNaivePool(s *quota.Snapshot) int64 {
+func btNaivePool(s *pool.Snapshot) int64 {
 	now, next := s.Time.Unix(), s.Totals.NextResetAt
 	var room, pace float64
 	for i := range s.Rows {

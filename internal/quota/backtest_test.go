@@ -98,13 +98,13 @@ func TestBacktestArchives(t *testing.T) {
 			if entry.Event(r) != "pool" {
 				return nil
 			}
-			return judge.beat(state.Pool.Snapshot())
+			return judge.beat(stages.Pool(&state))
 		})
 		sink := listen(slog.NewJSONHandler(io.Discard, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		_, err := pipeline.Replay(t.Context(), pipeline.Chain(sink, stages.Default(stages.Options{State: &state})...), []string{folder}, pipeline.Options{})
 		require.NoError(t, err)
 		require.NotEmpty(t, judge.cycles, "%s has no readings", folder)
-		judge.settlePool(0, state.Pool.Now.Unix())
+		judge.settlePool(0, stages.Pool(&state).Time.Unix())
 		btPrint(filepath.Base(folder), judge.scores)
 	}
 }

@@ -4,14 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
-)
-
-// The reasons for a block.
-const (
-	ReasonQuota   = "quota"
-	ReasonCredits = "credits"
-	ReasonAuth    = "auth"
 )
 
 // The ways in which a block ends.
@@ -31,26 +25,14 @@ const (
 	maxSpans = 256
 )
 
-// Block is a time in which a limit takes no requests.
+// Block is a block with the evidence that it rests on.
 type Block struct {
-	Reason string `json:"reason"`
-	Since  int64  `json:"since"`
-	// Until is 0 while the end is unknown.
-	Until    int64  `json:"until,omitzero"`
-	Window   string `json:"window,omitzero"`
-	Refusals int    `json:"refusals,omitzero"`
-
+	pool.Block
 	EvidenceAt time.Time `json:"evidence_at"`
 	// LastRequest tells a repeated refusal from a second one at the same time.
 	LastRequest string `json:"last_request,omitzero"`
 	// Doubtful marks a block that rests only on what may have been throttles.
 	Doubtful bool `json:"doubtful,omitzero"`
-}
-
-// Span is a block that has ended, in Unix seconds.
-type Span struct {
-	From int64 `json:"from"`
-	To   int64 `json:"to"`
 }
 
 // predates reports whether a request sent at start is news: one that was
@@ -87,18 +69,12 @@ type evidence struct {
 // transition is a change of block; the zero value is none.
 type transition struct {
 	started bool
-	ended   *Ending
-}
-
-// Ending tells of a block that is over.
-type Ending struct {
-	Block
-	How string
+	ended   *pool.Ending
 }
 
 // statedEnd gives the first reset that a refusal states and that lies ahead.
 func statedEnd(t *turn.Turn) (end int64, allPast bool) {
-	at := t.Time.Unix()
+	at := t.Stamp().Unix()
 	var stated []int64
 	if f := t.Failure; f.ResetsAt != nil {
 		stated = append(stated, *f.ResetsAt)
@@ -118,18 +94,14 @@ func statedEnd(t *turn.Turn) (end int64, allPast bool) {
 // fail applies a refusal or a lockout.
 func (l *Limit) fail(t *turn.Turn, now int64) transition {
 	f := t.Failure
-	e := evidence{at: t.Time, reason: ReasonAuth, request: t.RequestID}
-	if f.LogStep > 0 && t.Time.Nanosecond() == 0 {
-		// Text logs cut the fraction off, so the failure may be up to a second later.
-		e.at = t.Time.Add(time.Second - 1)
-	}
+	e := evidence{at: t.Time.Add(t.Slack), reason: pool.ReasonAuth, request: t.RequestID}
 	if e.at.Before(l.FreeAt) {
 		return transition{}
 	}
 	if f.IsRefusal() {
 		e.reason, e.refusal, e.doubtful = string(f.Class), true, f.Doubtful
-		// The log calls depleted credits a rate limit too.
-		e.weak = f.LogStep > 0 && l.Block != nil && l.Block.Reason == ReasonCredits
+		// Only upstream's own answer tells depleted credits from a rate limit.
+		e.weak = f.Witness != turn.Verbatim && l.Block != nil && l.Block.Reason == pool.ReasonCredits
 		e.end, e.stale = statedEnd(t)
 		if f.WindowMinutes != nil && *f.WindowMinutes > 0 {
 			e.window = LengthName(*f.WindowMinutes)
@@ -144,11 +116,11 @@ func (l *Limit) fail(t *turn.Turn, now int64) transition {
 
 // block starts a block, or adds evidence to the one that is open.
 func (l *Limit) block(e evidence, now int64) transition {
-	if w := l.binding(); e.end == 0 && e.reason != ReasonAuth && w != nil {
+	if w := l.binding(); e.end == 0 && e.reason != pool.ReasonAuth && w != nil {
 		e.end = w.ResetAt
 	}
-	fresh := Block{Reason: e.reason, Since: e.at.Unix(), Until: e.end, EvidenceAt: e.at, Doubtful: e.doubtful}
-	if e.reason != ReasonAuth {
+	fresh := Block{Block: pool.Block{Reason: e.reason, Since: e.at.Unix(), Until: e.end}, EvidenceAt: e.at, Doubtful: e.doubtful}
+	if e.reason != pool.ReasonAuth {
 		fresh.Window = l.blockingWindow(e)
 	}
 	deadline, _ := fresh.deadline()
@@ -225,7 +197,7 @@ func (l *Limit) blockingWindow(e evidence) string {
 }
 
 func (l *Limit) unblock(at time.Time, how string) transition {
-	ending := &Ending{Block: *l.Block, How: how}
+	ending := &pool.Ending{Block: l.Block.Block, How: how}
 	l.Block = nil
 	if how != endEarly {
 		l.FreeAt, l.Reached = latest(l.FreeAt, at), false
@@ -234,6 +206,6 @@ func (l *Limit) unblock(at time.Time, how string) transition {
 	for len(l.Past) >= maxSpans || len(l.Past) > 0 && l.Past[0].To < at.Add(-Horizon).Unix() {
 		l.Past = l.Past[1:] // snapshots share the spans, so none is ever overwritten
 	}
-	l.Past = append(l.Past, Span{From: ending.Since, To: at.Unix()})
+	l.Past = append(l.Past, pool.Span{From: ending.Since, To: at.Unix()})
 	return transition{ended: ending}
 }

@@ -55,7 +55,7 @@ func Classify(t *turn.Turn) {
 			f.Class = turn.NoCredits
 		}
 		f.LockedOut = !f.IsRefusal() && (lockouts[f.Code] || lockouts[f.Type] || f.Status == http.StatusPaymentRequired)
-		if word := cmp.Or(f.Code, f.Type); f.LogStep == 0 && classOfWord(word) == "" && !vague[word] {
+		if word := cmp.Or(f.Code, f.Type); f.Witness == turn.Verbatim && classOfWord(word) == "" && !vague[word] {
 			t.Drift = append(t.Drift, turn.Finding{Kind: turn.NewErrorCode, Name: word})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -12,9 +13,9 @@ const forgetAfter = 8 * day
 
 // Listener hears what the passing of time brings, in order.
 type Listener struct {
-	Change func(Change) error
+	Change func(pool.Change) error
 	// Beat, if not nil, gets the state on each whole minute.
-	Beat func(Snapshot) error
+	Beat func(pool.Snapshot) error
 }
 
 // Advance moves log time forward to t; never back. A minute's heartbeat waits
@@ -67,7 +68,7 @@ func (p *Pool) moveTo(t time.Time, to Listener) error {
 	if t.Before(p.due) {
 		return nil
 	}
-	var changes []Change
+	var changes []pool.Change
 	p.due = t.Add(forgetAfter)
 	p.Accounts = slices.DeleteFunc(p.Accounts, func(a *Account) bool {
 		changes = append(changes, p.endBlocks(a)...)
@@ -78,7 +79,7 @@ func (p *Pool) moveTo(t time.Time, to Listener) error {
 		}
 		return !due.After(t)
 	})
-	slices.SortStableFunc(changes, func(a, b Change) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(changes, func(a, b pool.Change) int { return a.Time.Compare(b.Time) })
 	for _, c := range changes {
 		if err := to.Change(c); err != nil {
 			return err
@@ -87,7 +88,7 @@ func (p *Pool) moveTo(t time.Time, to Listener) error {
 	return nil
 }
 
-func (p *Pool) endBlocks(a *Account) (changes []Change) {
+func (p *Pool) endBlocks(a *Account) (changes []pool.Change) {
 	for _, l := range a.Limits {
 		if l.Block == nil {
 			continue
@@ -95,7 +96,7 @@ func (p *Pool) endBlocks(a *Account) (changes []Change) {
 		if at, how := l.Block.deadline(); !at.After(p.Now) {
 			ending := l.unblock(at, how).ended
 			if listing, _ := p.Roster.lookup(a.ID, a.Seat); !listing.Ignore {
-				changes = append(changes, Change{Time: at, Row: a.row(l, listing, at.Unix()), Ending: ending})
+				changes = append(changes, pool.Change{Time: at, Row: a.row(l, listing, at.Unix()), Ending: ending})
 			}
 		}
 	}

@@ -8,12 +8,6 @@ import (
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
-// wellKnown names the families whose id often comes without a name.
-var wellKnown = map[string]string{
-	"codex_bengalfox":      "gpt-5.3-codex-spark",
-	"base_model_inference": "gpt-reserve",
-}
-
 func canonicalID(id string) string { return strings.ReplaceAll(strings.ToLower(id), "-", "_") }
 
 func familyName(id, name string) string {
@@ -22,19 +16,10 @@ func familyName(id, name string) string {
 		return turn.Codex
 	case name != "":
 		// Some events put an id where the name belongs.
-		return cmp.Or(wellKnown[canonicalID(name)], strings.ToLower(name))
+		return cmp.Or(turn.FamilyOfID(canonicalID(name)), strings.ToLower(name))
 	default:
-		return cmp.Or(wellKnown[canonicalID(id)], strings.ToLower(id))
+		return cmp.Or(turn.FamilyOfID(canonicalID(id)), strings.ToLower(id))
 	}
-}
-
-func isWellKnown(family string) bool {
-	for _, name := range wellKnown {
-		if name == family {
-			return true
-		}
-	}
-	return false
 }
 
 // NameFamilies gives each of t's readings its family, as far as t alone can
@@ -43,12 +28,12 @@ func NameFamilies(t *turn.Turn) {
 	for i := range t.Readings {
 		r := &t.Readings[i]
 		r.Name = cmp.Or(r.Name, nameOf(t.Readings, r.ID))
-		r.Family = familyName(r.ID, r.Name)
+		r.Family = cmp.Or(r.Family, familyName(r.ID, r.Name))
 	}
 	if main := unlabelledMain(t); main != nil {
 		model := strings.ToLower(t.Model)
 		listed := readingOf(t, model)
-		if listed == nil && isWellKnown(model) || listed != nil && sameNumbers(main, listed) {
+		if listed == nil && turn.HasOwnLimit(model) || listed != nil && sameNumbers(main, listed) {
 			main.Family = model
 		}
 	}
@@ -142,9 +127,9 @@ func trueFirst(a, b bool) int {
 // settleFamilies finishes NameFamilies with the families that the account reported before.
 func (a *Account) settleFamilies(t *turn.Turn) {
 	for i := range t.Readings {
-		if r := &t.Readings[i]; r.Name == "" {
+		if r := &t.Readings[i]; r.Name == "" && r.Family == familyName(r.ID, "") {
 			r.Family = cmp.Or(a.familyWithID(r.ID), r.Family)
-		} else if l := a.find(strings.ToLower(r.ID)); l != nil && l.Family != turn.Codex && a.find(r.Family) == nil {
+		} else if l := a.find(strings.ToLower(r.ID)); r.Name != "" && l != nil && l.Family != turn.Codex && a.find(r.Family) == nil {
 			l.Family = r.Family // it was known only by its id
 			slices.SortFunc(a.Limits, func(x, y *Limit) int { return compareFamilies(x.Family, y.Family) })
 		}
@@ -159,7 +144,7 @@ func (a *Account) settleFamilies(t *turn.Turn) {
 
 func (a *Account) familyWithID(id string) string {
 	for _, l := range a.Limits {
-		if id != "" && l.ID == canonicalID(id) && wellKnown[l.ID] == "" {
+		if id != "" && l.ID == canonicalID(id) && turn.FamilyOfID(l.ID) == "" {
 			return l.Family
 		}
 	}
@@ -168,7 +153,7 @@ func (a *Account) familyWithID(id string) string {
 
 // modelFamily gives the limit that a model draws on.
 func (a *Account) modelFamily(model string) string {
-	if model = strings.ToLower(model); isWellKnown(model) || a.find(model) != nil {
+	if model = strings.ToLower(model); turn.HasOwnLimit(model) || a.find(model) != nil {
 		return model
 	}
 	return turn.Codex

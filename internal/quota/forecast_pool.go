@@ -26,7 +26,7 @@ func poolExhaustsAt(members []member, now int64) int64 {
 	return 0
 }
 
-func (m member) free() bool { return m.state.available() }
+func (m member) free() bool { return m.state.Available() }
 
 // demand gives the pool's turns a second for outlook i, and the time up to which
 // that holds. Accounts that are out count too: their traffic has moved to the rest.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -183,13 +184,13 @@ func TestForecastOfPool(t *testing.T) {
 func TestForecastIgnoresSnapshotsAndRestores(t *testing.T) {
 	traffic := simTraffic{plans: btPlans(1, simTight, simLarge, simWeekly), shape: simShifting, perHour: 60}
 	var watched, unwatched, restored quota.Pool
-	var want, got []quota.Snapshot
+	var want, got []pool.Snapshot
 	require.NoError(t, traffic.run(&unwatched, 1, 2, quota.Listener{}))
-	require.NoError(t, traffic.run(&watched, 1, 2, quota.Listener{Beat: func(s quota.Snapshot) error {
+	require.NoError(t, traffic.run(&watched, 1, 2, quota.Listener{Beat: func(s pool.Snapshot) error {
 		want = append(want, s)
 		return nil
 	}}))
-	require.NoError(t, traffic.run(&restored, 1, 2, quota.Listener{Beat: func(s quota.Snapshot) error {
+	require.NoError(t, traffic.run(&restored, 1, 2, quota.Listener{Beat: func(s pool.Snapshot) error {
 		got = append(got, s)
 		saved, err := json.Marshal(restored.Accounts)
 		require.NoError(t, err)
@@ -197,7 +198,7 @@ func TestForecastIgnoresSnapshotsAndRestores(t *testing.T) {
 		restored.Accounts = nil
 		return json.Unmarshal(saved, &restored.Accounts)
 	}}))
-	assert.True(t, slices.ContainsFunc(want, func(s quota.Snapshot) bool { return s.Totals.ExhaustsAt != 0 }))
+	assert.True(t, slices.ContainsFunc(want, func(s pool.Snapshot) bool { return s.Totals.ExhaustsAt != 0 }))
 	assert.Equal(t, want, got)
 	assert.Equal(t, watched.Snapshot(), unwatched.Snapshot())
 	assert.Equal(t, watched.Accounts, unwatched.Accounts)

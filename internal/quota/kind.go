@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -39,7 +40,7 @@ func LengthName(minutes int64) string {
 func nameWindows(r *turn.Reading, drift []turn.Finding) []turn.Finding {
 	slots := r.Slots()
 	for _, s := range slots {
-		s.Window = kindOf(s.Minutes)
+		s.Window = cmp.Or(s.Window, kindOf(s.Minutes))
 	}
 	for i, fallback := range [2]string{"5h", "7d"} {
 		s, other := slots[i], slots[1-i]

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -15,10 +16,10 @@ type Limit struct {
 	Windows []Window     `json:"windows,omitempty"`
 	Credits turn.Credits `json:"credits,omitzero"`
 	// Reached is upstream's own word on the limit.
-	Reached bool   `json:"reached,omitzero"`
-	Block   *Block `json:"block,omitzero"`
-	Past    []Span `json:"past,omitempty"`
-	Load    load   `json:"load,omitzero"`
+	Reached bool        `json:"reached,omitzero"`
+	Block   *Block      `json:"block,omitzero"`
+	Past    []pool.Span `json:"past,omitempty"`
+	Load    load        `json:"load,omitzero"`
 
 	ObservedAt time.Time `json:"observed_at,omitzero"`
 	// ReadAt is the time of the newest reading. Older ones change nothing.
@@ -100,7 +101,7 @@ func (l *Limit) read(t *turn.Turn, r *turn.Reading, now int64) transition {
 	if credits != (turn.Credits{}) {
 		l.Credits = credits
 	}
-	l.readWindows(r, t.Time)
+	l.readWindows(r, t.Stamp())
 	if !r.FromHeaders {
 		l.Reached = denies(r) || isTrue(r.LimitReached)
 	}
@@ -110,7 +111,7 @@ func (l *Limit) read(t *turn.Turn, r *turn.Reading, now int64) transition {
 	case free:
 		return l.succeed(start, t.Time)
 	case blocking && !usable(l.Credits) && !outdated:
-		return l.block(evidence{at: t.Time, reason: ReasonQuota, weak: true}, now)
+		return l.block(evidence{at: t.Time, reason: pool.ReasonQuota, weak: true}, now)
 	default:
 		return transition{}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -23,19 +24,10 @@ type Pool struct {
 	due time.Time
 }
 
-// Change is the start or the end of a block.
-type Change struct {
-	Time time.Time
-	// Row is the state after it.
-	Row Row
-	// Ending is nil for a start.
-	Ending *Ending
-}
-
 // Apply takes in one turn, once log time has reached it. It completes t with
 // what only the state can tell: the seat, the plan, the alias and who refused.
 // A reason other than "" says which limit kept a part of t out.
-func (p *Pool) Apply(t *turn.Turn) ([]Change, skip.Reason) {
+func (p *Pool) Apply(t *turn.Turn) ([]pool.Change, skip.Reason) {
 	a, reason := p.account(t)
 	if a == nil {
 		// An account that nobody keeps gives the same answers as a new one.
@@ -50,13 +42,14 @@ func (p *Pool) Apply(t *turn.Turn) ([]Change, skip.Reason) {
 	return changes, reason
 }
 
-func (p *Pool) apply(a *Account, t *turn.Turn) (changes []Change, reason skip.Reason) {
+func (p *Pool) apply(a *Account, t *turn.Turn) (changes []pool.Change, reason skip.Reason) {
 	if a.Plan == "" || !t.Time.Before(a.SeenAt) {
 		a.Plan = cmp.Or(t.Plan, a.Plan)
 	}
 	a.SeenAt = latest(a.SeenAt, t.Time)
 	listing, _ := p.Roster.lookup(a.ID, a.Seat)
-	t.Seat, t.Plan, t.Alias = a.Seat, cmp.Or(t.Plan, a.Plan), listing.Name
+	a.Name = cmp.Or(t.Alias, a.Name)
+	t.Seat, t.Plan, t.Alias = a.Seat, cmp.Or(t.Plan, a.Plan), cmp.Or(t.Alias, listing.Name, a.Name)
 
 	now := p.Now.Unix()
 	for _, l := range a.Limits {
@@ -69,7 +62,7 @@ func (p *Pool) apply(a *Account, t *turn.Turn) (changes []Change, reason skip.Re
 			return
 		}
 		if tr := apply(l); tr != (transition{}) && !listing.Ignore {
-			changes = append(changes, Change{Time: t.Time, Row: a.row(l, listing, now), Ending: tr.ended})
+			changes = append(changes, pool.Change{Time: t.Time, Row: a.row(l, listing, now), Ending: tr.ended})
 		}
 	}
 
@@ -81,7 +74,7 @@ func (p *Pool) apply(a *Account, t *turn.Turn) (changes []Change, reason skip.Re
 	fail := func(l *Limit) transition { return l.fail(t, now) }
 	switch f := t.Failure; {
 	case f.IsRefusal():
-		f.Family = a.whoRefused(t)
+		f.Family = cmp.Or(f.Family, a.whoRefused(t))
 		change(f.Family, fail)
 	case f != nil && f.LockedOut:
 		change(turn.Codex, fail)

@@ -11,11 +11,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages"
 	"github.com/quotalog/quotalog/stages/field"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 // sceneStart is a whole minute. Scenes count seconds from it.
@@ -86,7 +86,7 @@ func (s *scene) wait(second int) {
 	require.NoError(s, s.chain.Handle(s.Context(), stages.Tick(sceneTime(second))))
 }
 
-func (s *scene) snapshot() *quota.Snapshot { return new(s.state.Pool.Snapshot()) }
+func (s *scene) snapshot() *pool.Snapshot { return new(stages.Pool(&s.state)) }
 
 // rows spells the state, as in "a/s codex blocked 5h=100".
 func (s *scene) rows() (rows []string) {

@@ -1,4 +1,4 @@
-// Package typed moves typed values between stages, inside slog records.
+// Package typed puts the values that pass between stages into slog records.
 package typed
 
 import (
@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-const key = "codexlb.carried"
+const key = "codexlb.value"
 
 // Record wraps a value.
 func Record(t time.Time, value any) slog.Record {
@@ -15,7 +15,7 @@ func Record(t time.Time, value any) slog.Record {
 	return r
 }
 
-// Value gives what r carries, if that is a T.
+// Value gives what r wraps, if that is a T.
 func Value[T any](r slog.Record) (value T) {
 	r.Attrs(func(a slog.Attr) bool {
 		if a.Key == key {

@@ -36,7 +36,7 @@ var explanations = map[Reason]string{
 	NotARecord:      "the line is no archive record, Codex event or codex-lb log line",
 	BadDirection:    "the record's direction is neither server_to_codex nor codex_to_server",
 	BadTimestamp:    "the record has no timestamp like 2026-09-12T07:55:04+00:00, with a zone, from 2020 on",
-	FutureTimestamp: "the record is stamped more than a day ahead of the clock",
+	FutureTimestamp: "the record is stamped over a minute ahead of the clock, so it takes effect at the time of the one before",
 	DamagedGzip:     "the gzip data is damaged",
 	ZeroBytes:       "there is a run of zero bytes",
 	OversizeEvent:   "a part of the event is over the size limit of 1 MiB",

@@ -15,6 +15,19 @@ const (
 	Other     Class = "other"
 )
 
+// Witness says who tells of a failure. A lower one is more direct.
+type Witness uint8
+
+// The witnesses.
+const (
+	// Verbatim is upstream's own answer, with its resets and its reasons.
+	Verbatim Witness = iota
+	// Outcome is codex-lb's summary of a finished attempt: a code and little else.
+	Outcome
+	// Remark is something that codex-lb said while it handled the failure.
+	Remark
+)
+
 // Failure is an error, from upstream or from codex-lb's own log.
 type Failure struct {
 	Type   string `json:"type,omitzero"`
@@ -34,10 +47,12 @@ type Failure struct {
 	// Family is the limit that refused.
 	Family string `json:"family,omitzero"`
 
-	// LogStep is 0 for an archive record. codex-lb logs one failure at several
-	// steps of its handling, which count up from 1.
-	LogStep int `json:"log_step,omitzero"`
-	// Doubtful marks a logged refusal that may have been a mere throttle.
+	// Witness says how direct the evidence is. Of several reports of one
+	// failure, the most direct one stands.
+	Witness Witness `json:"witness,omitzero"`
+	// Step orders the remarks on one failure, from its cause to the client's answer.
+	Step int `json:"log_step,omitzero"`
+	// Doubtful marks a refusal that may have been a mere throttle.
 	Doubtful bool `json:"doubtful,omitzero"`
 }
 

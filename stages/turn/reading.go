@@ -10,6 +10,25 @@ func AccountWide(id string) bool {
 	return strings.EqualFold(id, Codex) || strings.EqualFold(id, "premium")
 }
 
+// wellKnown names the families whose id often comes without a name.
+var wellKnown = map[string]string{
+	"codex_bengalfox":      "gpt-5.3-codex-spark",
+	"base_model_inference": "gpt-reserve",
+}
+
+// FamilyOfID gives the family of a well-known limit id, or "".
+func FamilyOfID(id string) string { return wellKnown[id] }
+
+// HasOwnLimit reports whether a model, in lower case, is well known to be a family.
+func HasOwnLimit(model string) bool {
+	for _, family := range wellKnown {
+		if family == model {
+			return true
+		}
+	}
+	return false
+}
+
 // Reading is what upstream said about one limit family.
 type Reading struct {
 	// ID and Name are upstream's, such as "codex_bengalfox" and "GPT-5.3-Codex-Spark".
@@ -20,6 +39,11 @@ type Reading struct {
 	Family string `json:"family,omitzero"`
 	// FromHeaders tells a failure's snapshot from a codex.rate_limits event.
 	FromHeaders bool `json:"from_headers,omitzero"`
+	// Polled marks one of a series that comes with or without traffic, and that
+	// lacks upstream's word on whether requests are allowed.
+	Polled bool `json:"polled,omitzero"`
+	// Unchanged marks a polled reading that says what the one before said. It gives no entry.
+	Unchanged bool `json:"unchanged,omitzero"`
 
 	Allowed              *bool    `json:"allowed,omitzero"`
 	LimitReached         *bool    `json:"limit_reached,omitzero"`

@@ -29,12 +29,36 @@ const (
 	Completion
 	// Report holds a failure, readings or both.
 	Report
+	// Selection says that codex-lb chose the account for a request.
+	Selection
+	// Membership gives the account's standing in the pool, in Member.
+	Membership
+	// Census says that the pool is known from now on: it consists of the
+	// accounts that Membership turns have named or will name, and no others.
+	Census
 )
+
+var kindNames = [...]string{"tick", "end", "request", "completion", "report", "selection", "membership", "census"}
+
+func (k Kind) String() string {
+	if int(k) < len(kindNames) {
+		return kindNames[k]
+	}
+	return "unknown"
+}
 
 // Turn is what one record says about one request.
 type Turn struct {
-	Kind Kind      `json:"kind"`
+	Kind Kind `json:"kind"`
+	// Time is when the turn takes effect. It is the record's stamp, unless that
+	// lies ahead of the clock or behind an earlier line of its file.
 	Time time.Time `json:"time"`
+	// Behind is how far the stamp lies before Time.
+	Behind time.Duration `json:"behind,omitzero"`
+	// Slack is how much later it may really have been, if the stamp was cut short.
+	Slack time.Duration `json:"slack,omitzero"`
+	// Input names the folder, log or database, since each has a clock of its own.
+	Input string `json:"input,omitzero"`
 	// Undated marks a bare event, whose Time is borrowed and moves no clock.
 	Undated bool `json:"undated,omitzero"`
 	// File and Line say where the record was read.
@@ -43,11 +67,14 @@ type Turn struct {
 
 	Account   string `json:"account,omitzero"`
 	Seat      string `json:"seat,omitzero"`
-	Alias     string `json:"-"`
+	Alias     string `json:"alias,omitzero"`
 	Plan      string `json:"plan,omitzero"`
 	RequestID string `json:"request_id,omitzero"`
 	Transport string `json:"transport,omitzero"`
 	Model     string `json:"model,omitzero"`
+	// Handle is codex-lb's own id of the account, which tells seats apart where
+	// a record has no Seat. It can hold a hash of an address, so no entry has it.
+	Handle string `json:"handle,omitzero"`
 	// Started is when the request was sent, if it was seen.
 	Started time.Time `json:"started,omitzero"`
 	// Prewarm marks a request that does not run the model.
@@ -56,9 +83,17 @@ type Turn struct {
 	Failure  *Failure  `json:"failure,omitzero"`
 	Readings []Reading `json:"readings,omitempty"`
 	Credits  Credits   `json:"credits,omitzero"`
+	Member   *Member   `json:"member,omitzero"`
+	// Usage is set on the one Turn of each attempt that tells what it used. One
+	// that was cancelled is a Report with nothing else.
+	Usage *Usage `json:"usage,omitzero"`
 	// Drift lists what the record held that quotalog does not understand.
 	Drift []Finding `json:"drift,omitempty"`
 }
+
+// Stamp gives the time that the record's writer put on it, which its entries
+// have and its relative resets count from.
+func (t *Turn) Stamp() time.Time { return t.Time.Add(-t.Behind) }
 
 // Finding is one thing in a record that quotalog does not understand.
 type Finding struct {

@@ -63,7 +63,7 @@ func (r *Report) take(_ context.Context, record slog.Record, _ slog.Handler) err
 	case len(t.Readings) > 0:
 		r.readings++
 	}
-	if t.Kind == turn.Report && t.Account == "" && (t.Failure == nil || t.Failure.LogStep == 0) {
+	if t.Kind == turn.Report && t.Account == "" && (t.Failure == nil || t.Failure.Witness == turn.Verbatim) {
 		r.anonymous++
 	}
 	for _, finding := range t.Drift {

@@ -6,25 +6,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
 // account is the rows of one seat.
 type account struct {
 	label  string
-	codex  quota.Row
-	models []quota.Row
+	codex  pool.Row
+	models []pool.Row
 }
 
 // unknown is the state of an account of which only models' limits were seen.
-const unknown quota.State = "unknown"
+const unknown pool.State = "unknown"
 
 // group gives the accounts with the blocked ones first, and of those the first to return.
-func group(rows []quota.Row) (accounts []account) {
+func group(rows []pool.Row) (accounts []account) {
 	for i, r := range rows {
 		if i == 0 || r.Account != rows[i-1].Account || r.Seat != rows[i-1].Seat {
-			accounts = append(accounts, account{codex: quota.Row{
+			accounts = append(accounts, account{codex: pool.Row{
 				Account: r.Account, Seat: r.Seat, Name: r.Name, Plan: r.Plan, State: unknown, ObservedAt: r.ObservedAt,
 			}})
 		}
@@ -35,7 +35,7 @@ func group(rows []quota.Row) (accounts []account) {
 		}
 	}
 	label(accounts)
-	order := []quota.State{quota.Blocked, quota.Full, quota.OnCredits, quota.OK, unknown}
+	order := []pool.State{pool.Blocked, pool.Full, pool.OnCredits, pool.OK, unknown}
 	slices.SortStableFunc(accounts, func(a, b account) int {
 		return cmp.Or(
 			cmp.Compare(slices.Index(order, a.codex.State), slices.Index(order, b.codex.State)),

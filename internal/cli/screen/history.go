@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 // stripWidth makes a cell of a week three hours long.
@@ -21,7 +21,7 @@ func (v statusView) history(out *strings.Builder, accounts []account, seconds in
 	for _, a := range accounts {
 		spans := slices.Clone(a.codex.Past)
 		if b := a.codex.Block; b != nil {
-			spans = append(spans, quota.Span{From: min(b.Since, v.now-1), To: v.now})
+			spans = append(spans, pool.Span{From: min(b.Since, v.now-1), To: v.now})
 		}
 		var strip strings.Builder
 		for i := range int64(stripWidth) {
@@ -46,7 +46,7 @@ func (v statusView) history(out *strings.Builder, accounts []account, seconds in
 	v.table(out, lines)
 }
 
-func overlap(spans []quota.Span, from, to int64) (seconds int64) {
+func overlap(spans []pool.Span, from, to int64) (seconds int64) {
 	for _, s := range spans {
 		seconds += max(min(s.To, to)-max(s.From, from), 0)
 	}

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 // Status gives the table of accounts, the pool and, if history is not 0, when
 // each account was blocked during that time.
-func Status(s *quota.Snapshot, style Style, history time.Duration) string {
+func Status(s *pool.Snapshot, style Style, history time.Duration) string {
 	if len(s.Rows) == 0 {
 		return fmt.Sprintf("No account is known at %s.\n", Instant(s.Time.Unix()))
 	}
@@ -60,7 +60,7 @@ func (v statusView) lines(accounts []account) []line {
 // The columns of windows: up to a day, and longer.
 const shortWindows, longWindows = 3, 4
 
-var stateColors = map[quota.State]uint8{quota.OK: green, quota.OnCredits: yellow, quota.Full: yellow, quota.Blocked: red}
+var stateColors = map[pool.State]uint8{pool.OK: green, pool.OnCredits: yellow, pool.Full: yellow, pool.Blocked: red}
 
 func (v statusView) account(a *account) []line {
 	r := &a.codex
@@ -88,14 +88,14 @@ func (v statusView) account(a *account) []line {
 	}
 	for _, m := range a.models {
 		if text := v.model(&m); text != "" {
-			note(cmp.Or(map[quota.State]uint8{quota.Blocked: red}[m.State], yellow), text)
+			note(cmp.Or(map[pool.State]uint8{pool.Blocked: red}[m.State], yellow), text)
 		}
 	}
 	return lines
 }
 
 // age is that of the newest reading, else of the newest evidence, in one unit.
-func (v statusView) age(r *quota.Row) string {
+func (v statusView) age(r *pool.Row) string {
 	var at int64
 	for _, w := range r.Windows {
 		at = max(at, w.ReadAt)
@@ -107,7 +107,7 @@ func (v statusView) age(r *quota.Row) string {
 	return span[:strings.IndexAny(span, "smhd")+1]
 }
 
-func (v statusView) window(w quota.Usage) cell {
+func (v statusView) window(w pool.Window) cell {
 	const barWidth = 5
 	used, filled, color := "?", 0, uint8(0)
 	if w.Used != nil {
@@ -126,16 +126,16 @@ func (v statusView) window(w quota.Usage) cell {
 	return cell{name + bar + numbers, len(name) + barWidth + len(numbers)}
 }
 
-func (v statusView) block(r *quota.Row) string {
+func (v statusView) block(r *pool.Row) string {
 	b := r.Block
 	parts := []string{map[string]string{
-		quota.ReasonQuota:   strings.TrimSpace(b.Window + " limit reached"),
-		quota.ReasonCredits: "out of credits",
-		quota.ReasonAuth:    "needs a new login or reactivation, since",
+		pool.ReasonQuota:   strings.TrimSpace(b.Window + " limit reached"),
+		pool.ReasonCredits: "out of credits",
+		pool.ReasonAuth:    "needs a new login or reactivation, since",
 	}[b.Reason] + " " + Span(v.now-b.Since) + " ago"}
 	if r.ReturnsAt != 0 {
 		parts = append(parts, fmt.Sprintf("back in %s (%s)", Span(r.ReturnsAt-v.now), clock(r.ReturnsAt)))
-	} else if b.Reason != quota.ReasonAuth {
+	} else if b.Reason != pool.ReasonAuth {
 		parts = append(parts, "end unknown")
 	}
 	if b.Refusals > 0 {
@@ -147,7 +147,7 @@ func (v statusView) block(r *quota.Row) string {
 func clock(unix int64) string { return time.Unix(unix, 0).UTC().Format("Jan 2 15:04 UTC") }
 
 // model describes a model's own limit, if it is out, nearly used up or filling.
-func (v statusView) model(r *quota.Row) string {
+func (v statusView) model(r *pool.Row) string {
 	var parts []string
 	if !r.Available() {
 		parts = append(parts, string(r.State))
@@ -166,7 +166,7 @@ func (v statusView) model(r *quota.Row) string {
 	return cut(r.Family, 30) + ": " + strings.Join(parts, ", ")
 }
 
-func (v statusView) pool(out *strings.Builder, s *quota.Snapshot, accounts []account) {
+func (v statusView) pool(out *strings.Builder, s *pool.Snapshot, accounts []account) {
 	t, color := s.Totals, uint8(green)
 	if t.Available == 0 {
 		color = red

@@ -9,31 +9,31 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 const now = 1789200000
 
-func usage(kind string, used float64, resetIn int64) quota.Usage {
-	return quota.Usage{Kind: kind, Name: kind, Used: &used, ResetAt: now + resetIn, ReadAt: now - 3540}
+func usage(kind string, used float64, resetIn int64) pool.Window {
+	return pool.Window{Kind: kind, Name: kind, Used: &used, ResetAt: now + resetIn, ReadAt: now - 3540}
 }
 
 func TestStatus(t *testing.T) {
 	filling := usage("5h", 62, 9000)
 	filling.ExhaustsAt = now + 3000
-	s := &quota.Snapshot{
+	s := &pool.Snapshot{
 		Time: time.Unix(now, 0),
-		Rows: []quota.Row{
-			{Account: "a", Name: "alpha", Plan: "plus", Family: "codex", State: quota.OK, Windows: []quota.Usage{filling, usage("7d", 99.9, 90000)},
-				Past: []quota.Span{{From: now - 86400, To: now - 64000}}},
-			{Account: "a", Name: "alpha", Family: "gpt-reserve", State: quota.OK, Windows: []quota.Usage{usage("7d", 3, 500)}},
-			{Account: "a", Name: "alpha", Family: "spark", State: quota.Blocked, ReturnsAt: now + 500, Windows: []quota.Usage{usage("5h", 100, 500)}},
-			{Account: "b", Seat: "1", Family: "codex", State: quota.Blocked, Block: &quota.Block{Reason: "auth", Since: now - 60}, ObservedAt: now - 60},
-			{Account: "b", Seat: "2", Plan: "prolite", Family: "codex", State: quota.Blocked, ReturnsAt: now + 400000, Windows: []quota.Usage{usage("7d", 100, 400000)},
-				Block: &quota.Block{Reason: "quota", Window: "7d", Since: now - 7200, Until: now + 400000, Refusals: 2}},
-			{Account: "c", Family: "codex", State: quota.OK},
+		Rows: []pool.Row{
+			{Account: "a", Name: "alpha", Plan: "plus", Family: "codex", State: pool.OK, Windows: []pool.Window{filling, usage("7d", 99.9, 90000)},
+				Past: []pool.Span{{From: now - 86400, To: now - 64000}}},
+			{Account: "a", Name: "alpha", Family: "gpt-reserve", State: pool.OK, Windows: []pool.Window{usage("7d", 3, 500)}},
+			{Account: "a", Name: "alpha", Family: "spark", State: pool.Blocked, ReturnsAt: now + 500, Windows: []pool.Window{usage("5h", 100, 500)}},
+			{Account: "b", Seat: "1", Family: "codex", State: pool.Blocked, Block: &pool.Block{Reason: "auth", Since: now - 60}, ObservedAt: now - 60},
+			{Account: "b", Seat: "2", Plan: "prolite", Family: "codex", State: pool.Blocked, ReturnsAt: now + 400000, Windows: []pool.Window{usage("7d", 100, 400000)},
+				Block: &pool.Block{Reason: "quota", Window: "7d", Since: now - 7200, Until: now + 400000, Refusals: 2}},
+			{Account: "c", Family: "codex", State: pool.OK},
 		},
-		Totals: quota.Totals{Accounts: 4, Available: 2, Blocked: 2, NextResetAt: now + 400000, ExhaustsAt: now + 7200},
+		Totals: pool.Totals{Accounts: 4, Available: 2, Blocked: 2, NextResetAt: now + 400000, ExhaustsAt: now + 7200},
 	}
 	assert.Equal(t, `
 ACCOUNT  PLAN     STATE    USED          RESETS  USED          RESETS  AGE
@@ -59,15 +59,15 @@ At this pace the pool runs dry in 2h00m (Sep 12 10:00 UTC)
 }
 
 func TestTheWidestStatusFits80ColumnsAndColourChangesNothingElse(t *testing.T) {
-	s := &quota.Snapshot{Time: time.Unix(now, 0), Totals: quota.Totals{Accounts: 200, NextResetAt: now + 2500000}}
+	s := &pool.Snapshot{Time: time.Unix(now, 0), Totals: pool.Totals{Accounts: 200, NextResetAt: now + 2500000}}
 	for i := range 200 {
-		r := quota.Row{
-			Account: fmt.Sprintf("00000000-0000-4000-8000-%012d", i), Seat: "11111111", Plan: "free_workspace", Family: "codex", State: quota.OnCredits,
-			Windows: []quota.Usage{usage("5h", 1e6, 17000), usage("1d", 100, 86000), usage("7d", -5, 600000), usage("30d", 100, 2500000)},
+		r := pool.Row{
+			Account: fmt.Sprintf("00000000-0000-4000-8000-%012d", i), Seat: "11111111", Plan: "free_workspace", Family: "codex", State: pool.OnCredits,
+			Windows: []pool.Window{usage("5h", 1e6, 17000), usage("1d", 100, 86000), usage("7d", -5, 600000), usage("30d", 100, 2500000)},
 		}
 		if i%2 == 0 {
-			r.Name, r.State, r.ReturnsAt = strings.Repeat("名", 20), quota.Blocked, now+2500000
-			r.Block = &quota.Block{Reason: "quota", Window: "30d", Since: now - 2000000, Refusals: 12345}
+			r.Name, r.State, r.ReturnsAt = strings.Repeat("名", 20), pool.Blocked, now+2500000
+			r.Block = &pool.Block{Reason: "quota", Window: "30d", Since: now - 2000000, Refusals: 12345}
 		}
 		model := r
 		model.Family = strings.Repeat("m", 128)

@@ -12,32 +12,32 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 // maxSnapshot is several times what the largest pool needs.
 const maxSnapshot = 256 << 20
 
 // Fetch asks a running tail for its view of the pool.
-func Fetch(ctx context.Context, server string) (quota.Snapshot, error) {
+func Fetch(ctx context.Context, server string) (pool.Snapshot, error) {
 	if !strings.Contains(server, "://") {
 		server = "http://" + server
 	}
 	u, err := url.Parse(server)
 	if err != nil || u.Host == "" {
-		return quota.Snapshot{}, errors.New("--server must look like http://localhost:9464")
+		return pool.Snapshot{}, errors.New("--server must look like http://localhost:9464")
 	}
 	s, err := fetch(ctx, u.JoinPath(snapshotPath))
 	if inner, ok := errors.AsType[*url.Error](err); ok {
 		err = inner.Err // the URL may hold a secret
 	}
 	if err != nil {
-		return quota.Snapshot{}, fmt.Errorf("cannot ask the quotalog at %s: %w", u.Host, err)
+		return pool.Snapshot{}, fmt.Errorf("cannot ask the quotalog at %s: %w", u.Host, err)
 	}
 	return s, nil
 }
 
-func fetch(ctx context.Context, u *url.URL) (s quota.Snapshot, err error) {
+func fetch(ctx context.Context, u *url.URL) (s pool.Snapshot, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
@@ -61,7 +61,7 @@ func fetch(ctx context.Context, u *url.URL) (s quota.Snapshot, err error) {
 }
 
 // printable reports whether every string in s is one that a tail could have sent.
-func printable(s *quota.Snapshot) bool {
+func printable(s *pool.Snapshot) bool {
 	for _, r := range s.Rows {
 		text := r.Account + r.Seat + r.Name + r.Plan + r.Family + string(r.State)
 		if r.Block != nil {

@@ -18,8 +18,8 @@ import (
 
 	"github.com/quotalog/quotalog/internal/daemon"
 	"github.com/quotalog/quotalog/internal/entry"
-	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 // snapshotPath serves quotalog's own commands. Its shape is no promise to other programs.
@@ -58,7 +58,7 @@ func Service(listener net.Listener, handler http.Handler) services.Service {
 // Handler answers from the latest view.
 func Handler(view func() daemon.View, metrics http.Handler) http.Handler {
 	mux := http.NewServeMux()
-	whenReady := func(pattern string, answer func(http.ResponseWriter, *http.Request, *quota.Snapshot)) {
+	whenReady := func(pattern string, answer func(http.ResponseWriter, *http.Request, *pool.Snapshot)) {
 		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Cache-Control", "no-store")
 			if v := view(); v.Ready {
@@ -68,10 +68,10 @@ func Handler(view func() daemon.View, metrics http.Handler) http.Handler {
 			}
 		})
 	}
-	whenReady("/ready", func(w http.ResponseWriter, _ *http.Request, _ *quota.Snapshot) { _, _ = fmt.Fprintln(w, "ready") })
+	whenReady("/ready", func(w http.ResponseWriter, _ *http.Request, _ *pool.Snapshot) { _, _ = fmt.Fprintln(w, "ready") })
 	whenReady("/api/v1/status", status)
 	whenReady("/api/v1/next", next)
-	whenReady(snapshotPath, func(w http.ResponseWriter, _ *http.Request, s *quota.Snapshot) { reply(w, http.StatusOK, s) })
+	whenReady(snapshotPath, func(w http.ResponseWriter, _ *http.Request, s *pool.Snapshot) { reply(w, http.StatusOK, s) })
 	mux.Handle("GET /metrics", metrics)
 	return mux
 }
@@ -82,7 +82,7 @@ type problem struct {
 	Error string `json:"error"`
 }
 
-func status(w http.ResponseWriter, r *http.Request, s *quota.Snapshot) {
+func status(w http.ResponseWriter, r *http.Request, s *pool.Snapshot) {
 	var out bytes.Buffer
 	lines := pipeline.JSON(&out)
 	out.WriteString(`{"states":[`)
@@ -99,7 +99,7 @@ func status(w http.ResponseWriter, r *http.Request, s *quota.Snapshot) {
 	_, _ = out.WriteTo(w)
 }
 
-func next(w http.ResponseWriter, r *http.Request, s *quota.Snapshot) {
+func next(w http.ResponseWriter, r *http.Request, s *pool.Snapshot) {
 	row, code := s.Next(r.URL.Query().Get("model")), http.StatusOK
 	if row == nil {
 		unavailable(w, unknownWait, problem{"no account is known for this model"})

@@ -6,7 +6,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/quotalog/quotalog/internal/daemon"
-	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -70,7 +70,7 @@ func collect(v *daemon.View) (p points) {
 	return p
 }
 
-func (p *points) pool(s *quota.Snapshot) {
+func (p *points) pool(s *pool.Snapshot) {
 	for i := range s.Rows {
 		p.row(&s.Rows[i])
 	}
@@ -81,9 +81,9 @@ func (p *points) pool(s *quota.Snapshot) {
 	p.instant(PoolExhaustsAt, s.Totals.ExhaustsAt)
 }
 
-func (p *points) row(r *quota.Row) {
+func (p *points) row(r *pool.Row) {
 	p.flag(LimitReached, r.Reached, r.Account, r.Seat, r.Family)
-	p.flag(Blocked, r.State == quota.Blocked, r.Account, r.Seat, r.Family)
+	p.flag(Blocked, r.State == pool.Blocked, r.Account, r.Seat, r.Family)
 	p.flag(Available, r.Available(), r.Account, r.Seat, r.Family)
 	if r.Block != nil {
 		p.instant(BlockedSince, r.Block.Since, r.Account, r.Seat, r.Family, r.Block.Reason)

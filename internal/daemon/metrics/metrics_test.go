@@ -14,12 +14,12 @@ import (
 
 	"github.com/quotalog/quotalog/internal/daemon"
 	"github.com/quotalog/quotalog/internal/daemon/tally"
-	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
 	"github.com/quotalog/quotalog/internal/testkit/viewtest"
 	"github.com/quotalog/quotalog/pipeline/loki"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages/field"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 // TestMain keeps the tests from exporting to the developer's own collector.
@@ -155,17 +155,17 @@ func TestFiveHundredAccountsFit(t *testing.T) {
 func TestValuesPastACapShareOneSeries(t *testing.T) {
 	scrape, limit := scraper(t), Cap(field.Family)
 	v := daemon.View{Ready: true, Tally: tally.New()}
-	add := func(family string, state quota.State) {
-		v.Snapshot.Rows = append([]quota.Row{{Account: "a", Family: family, State: state}}, v.Snapshot.Rows...)
+	add := func(family string, state pool.State) {
+		v.Snapshot.Rows = append([]pool.Row{{Account: "a", Family: family, State: state}}, v.Snapshot.Rows...)
 		v.Tally.Refusals[tally.Key{Account: "a", Of: family}] = tally.Refusals{Count: 2}
 	}
 	for i := range limit - 1 {
-		add(fmt.Sprint("early", i), quota.OK)
+		add(fmt.Sprint("early", i), pool.OK)
 	}
 	require.Empty(t, scrape(v).with(" "+field.Overflow))
-	add("late", quota.Blocked)
-	add("later", quota.OK)
-	add("codex", quota.OK)
+	add("late", pool.Blocked)
+	add("later", pool.OK)
+	add("codex", pool.OK)
 
 	for range 2 {
 		got := scrape(v)

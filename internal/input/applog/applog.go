@@ -4,6 +4,7 @@ package applog
 
 import (
 	"strings"
+	"time"
 
 	"github.com/quotalog/quotalog/stages/turn"
 )
@@ -59,7 +60,11 @@ func Read(text string, t *turn.Turn) bool {
 		if t.Failure = rule.read(m); t.Failure == nil {
 			return false
 		}
-		if t.RequestID = m.requestID(); t.Failure.Class != turn.NoAccount && t.Failure.LogStep != stepAnswer {
+		t.Failure.Witness = turn.Remark
+		if t.Stamp().Nanosecond() == 0 {
+			t.Slack = time.Second - 1 // the text format cuts the fraction off
+		}
+		if t.RequestID = m.requestID(); t.Failure.Class != turn.NoAccount && t.Failure.Step != stepAnswer {
 			t.Account = AccountID(m.value("account_id"))
 		}
 		if !t.Failure.LockedOut { // those lines have no model, but an alias that may be an address
@@ -74,7 +79,7 @@ func Read(text string, t *turn.Turn) bool {
 }
 
 func failover(m message) *turn.Failure {
-	f := &turn.Failure{LogStep: stepDecision}
+	f := &turn.Failure{Step: stepDecision}
 	switch m.value("failure_class") {
 	case "rate_limit":
 		f.Class, f.Doubtful = turn.Quota, true
@@ -87,7 +92,7 @@ func failover(m message) *turn.Failure {
 }
 
 func upstreamError(m message) *turn.Failure {
-	return &turn.Failure{LogStep: stepCause, Code: m.value("code")}
+	return &turn.Failure{Step: stepCause, Code: m.value("code")}
 }
 
 func bridgeError(m message) *turn.Failure {
@@ -95,11 +100,11 @@ func bridgeError(m message) *turn.Failure {
 	if m.value("detail") == "stream_incomplete" {
 		return nil
 	}
-	return &turn.Failure{LogStep: stepCause, Code: m.value("detail")}
+	return &turn.Failure{Step: stepCause, Code: m.value("detail")}
 }
 
 func markedUnavailable(m message) *turn.Failure {
-	f := &turn.Failure{LogStep: stepDecision, Class: turn.Auth, LockedOut: true, Status: m.status(), Code: m.value("account_status")}
+	f := &turn.Failure{Step: stepDecision, Class: turn.Auth, LockedOut: true, Status: m.status(), Code: m.value("account_status")}
 	if f.Code == "deactivated" {
 		f.Code = "account_deactivated"
 	}
@@ -110,12 +115,12 @@ func refreshFailed(m message) *turn.Failure {
 	if m.value("permanent") != "True" {
 		return nil
 	}
-	return &turn.Failure{LogStep: stepDecision, Class: turn.Auth, LockedOut: true, Code: m.value("code")}
+	return &turn.Failure{Step: stepDecision, Class: turn.Auth, LockedOut: true, Code: m.value("code")}
 }
 
 func noAccount(step int) func(message) *turn.Failure {
 	return func(m message) *turn.Failure {
-		return &turn.Failure{LogStep: step, Class: turn.NoAccount, Code: m.value("error_code")}
+		return &turn.Failure{Step: step, Class: turn.NoAccount, Code: m.value("error_code")}
 	}
 }
 
@@ -129,7 +134,7 @@ func selectionResult(m message) *turn.Failure {
 // answer takes an empty pool, and the 429 that a bridge handshake leaves no
 // other trace of. The proxy's other answers are about its own clients.
 func answer(m message) *turn.Failure {
-	f := &turn.Failure{LogStep: stepAnswer, Status: m.status(), Code: m.value("code")}
+	f := &turn.Failure{Step: stepAnswer, Status: m.status(), Code: m.value("code")}
 	switch {
 	case f.Code == "no_accounts", f.Code == "usage_limit_reached" && m.says("Rate limit exceeded. Try again in"):
 		f.Class = turn.NoAccount

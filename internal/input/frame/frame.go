@@ -15,8 +15,9 @@ type Frame struct {
 	Kind turn.Kind
 	// Time is zero for a bare event.
 	Time time.Time
-	File string
-	Line int64
+	// Input is the folder or log that File belongs to.
+	Input, File string
+	Line        int64
 	// FromLog marks a line of the application log.
 	FromLog bool
 	// Urgent marks a tick that must pass even within one minute.
@@ -33,11 +34,15 @@ type Frame struct {
 	Body string
 }
 
-// InLaterMinute reports whether the minute has changed since t, which is when a tick matters.
-func (f *Frame) InLaterMinute(t time.Time) bool { return f.Time.Unix()/60 > t.Unix()/60 }
+// InOtherMinute reports whether the minute has changed since t, which is when a tick matters.
+func (f *Frame) InOtherMinute(t time.Time) bool {
+	return !f.Time.IsZero() && f.Time.Unix()/60 != t.Unix()/60
+}
 
-// LogValue keeps a frame out of any log that it reaches by mistake.
-func (*Frame) LogValue() slog.Value { return slog.StringValue("(private)") }
+// LogValue tells only where a frame is from, since its strings may be anything.
+func (f *Frame) LogValue() slog.Value {
+	return slog.GroupValue(slog.String("kind", f.Kind.String()), slog.String("file", f.File), slog.Int64("line", f.Line))
+}
 
 // Record wraps f for a stage chain.
 func (f *Frame) Record() slog.Record { return typed.Record(f.Time, f) }

@@ -12,11 +12,6 @@ import (
 // Selector turns lines into frames. It reuses its buffers, so a line that does
 // not matter costs no allocation. It is not safe for concurrent use.
 type Selector struct {
-	// Clock, if set, is what timestamps are checked against.
-	Clock func() time.Time
-	// horizon is a day past the clock, as of when it was last read.
-	horizon time.Time
-
 	line   skim.Cursor
 	record record
 	dull   dullStarts
@@ -51,18 +46,10 @@ func (s *Selector) More() bool {
 // time. A reason other than "" says why the rest of the line cannot be used.
 func (s *Selector) Next(f *Frame) skip.Reason {
 	*f = Frame{}
-	var reason skip.Reason
 	if s.line.Peek() == '{' {
-		reason = s.readObject(f)
-	} else {
-		reason = s.readText(f)
+		return s.readObject(f)
 	}
-	if reason == "" && s.Clock != nil && f.Time.After(s.horizon) {
-		if s.horizon = s.Clock().Add(24 * time.Hour).Round(0); f.Time.After(s.horizon) {
-			return skip.FutureTimestamp
-		}
-	}
-	return reason
+	return s.readText(f)
 }
 
 func (s *Selector) readObject(f *Frame) skip.Reason {

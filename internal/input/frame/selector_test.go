@@ -21,7 +21,7 @@ var (
 )
 
 func selectLine(line []byte) (f Frame, reason skip.Reason) {
-	s := Selector{Clock: func() time.Time { return noon }}
+	s := Selector{}
 	// The last reading is by a selector that has learnt from a dull line, and from this one.
 	for _, text := range []skim.Bytes{one.Delta(noon, "x"), line, line} {
 		f, reason = Frame{}, ""
@@ -84,8 +84,6 @@ func TestBadLines(t *testing.T) {
 		`{"name":"package.json"}`:                   skip.NotARecord,
 		"hello":                                     skip.NotARecord,
 		strings.Replace(good, "server_to", "x", 1):  skip.BadDirection,
-		stamped("9999-01-01T00:00:00+00:00"):        skip.FutureTimestamp,
-		stamped("2026-09-13T12:00:01Z"):             skip.FutureTimestamp,
 		stamped("1970-01-01T00:00:00Z"):             skip.BadTimestamp,
 		stamped("2026-09-12T12:00:00"):              skip.BadTimestamp,
 		stamped("12/09/2026 12:00"):                 skip.BadTimestamp,

@@ -45,13 +45,13 @@ type scanner struct {
 type progress struct {
 	kept, weight       int
 	line               int64
-	newest             time.Time
+	last               time.Time
 	hasRecords, hasLog bool
 }
 
 var scanners = sync.Pool{New: func() any {
 	s := &scanner{members: &members{compressed: newCompressed()}, lines: lines{buffer: make([]byte, 64<<10)}}
-	s.selector.Clock, s.fold = time.Now, s.lines.fold
+	s.fold = s.lines.fold
 	s.lines.crossed = func() { s.verified = s.complete }
 	return s
 }}
@@ -77,7 +77,7 @@ func (s *scanner) readLine() {
 	}
 	s.lines.finish()
 	if reason != "" {
-		s.hasRecords = s.hasRecords || reason == skip.BadTimestamp || reason == skip.FutureTimestamp || reason == skip.BadDirection
+		s.hasRecords = s.hasRecords || reason == skip.BadTimestamp || reason == skip.BadDirection
 		s.add(Item{Frame: frame.Frame{Line: first}, Skip: reason})
 	}
 	s.line = s.lines.count
@@ -103,11 +103,11 @@ func (s *scanner) flushIfHeavy() {
 
 func (s *scanner) keep(f *frame.Frame) {
 	s.hasRecords, s.hasLog = true, s.hasLog || f.FromLog
-	if f.Kind != turn.Tick || f.InLaterMinute(s.newest) {
+	if f.Kind != turn.Tick || f.InOtherMinute(s.last) {
 		s.add(Item{Frame: *f})
 	}
-	if f.Time.After(s.newest) {
-		s.newest = f.Time
+	if !f.Time.IsZero() {
+		s.last = f.Time
 	}
 }
 
@@ -128,11 +128,11 @@ func (s *scanner) settle(offset int64) {
 	s.safe, s.verified = Position{Offset: offset, Line: s.line}, s.progress
 }
 
-// flush sends the items, and a tick so that the newest time is not lost.
+// flush sends the items, and a tick so that the last line's time is not lost.
 func (s *scanner) flush(b Batch) {
 	b.Items = append(make([]Item, 0, len(s.items)+1), s.items...)
-	if !s.newest.IsZero() {
-		b.Items = append(b.Items, Item{Frame: frame.Frame{Kind: turn.Tick, Time: s.newest, Line: s.line, FromLog: s.hasLog}})
+	if !s.last.IsZero() {
+		b.Items = append(b.Items, Item{Frame: frame.Frame{Kind: turn.Tick, Time: s.last, Line: s.line, FromLog: s.hasLog}})
 	}
 	b.Lines, b.Safe, b.HasRecords, b.HasLog = s.line, s.safe, s.hasRecords, s.hasLog
 	clear(s.items)

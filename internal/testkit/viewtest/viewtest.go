@@ -33,7 +33,7 @@ func View(t testing.TB, at time.Time, lines ...[]byte) daemon.View {
 		require.NoError(t, chain.Handle(t.Context(), r))
 	}
 	require.NoError(t, chain.Handle(t.Context(), stages.Tick(at)))
-	return daemon.View{Ready: true, Snapshot: state.Pool.Snapshot(), Tally: counts}
+	return daemon.View{Ready: true, Snapshot: stages.Pool(&state), Tally: counts}
 }
 
 // Pool gives the view of accounts that each have a seat and two windows. Every fourth is blocked.

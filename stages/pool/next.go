@@ -1,4 +1,4 @@
-package quota
+package pool
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 // account can serve the model at all.
 func (s *Snapshot) Next(model string) *Row {
 	family := strings.ToLower(model)
-	if !isWellKnown(family) && !slices.ContainsFunc(s.Rows, func(r Row) bool { return r.Family == family }) {
+	if !turn.HasOwnLimit(family) && !slices.ContainsFunc(s.Rows, func(r Row) bool { return r.Family == family }) {
 		family = turn.Codex
 	}
 	var best, lockedOut *Row
@@ -26,7 +26,7 @@ func (s *Snapshot) Next(model string) *Row {
 		if r.Family != family {
 			continue
 		}
-		if lockedOut != nil && compareSeats(lockedOut, r) == 0 {
+		if lockedOut != nil && CompareSeats(lockedOut, r) == 0 {
 			r = lockedOut
 		}
 		if best == nil || preference(r, best) < 0 {
@@ -37,10 +37,23 @@ func (s *Snapshot) Next(model string) *Row {
 }
 
 func preference(a, b *Row) int {
-	if a.Available() && b.Available() {
-		return cmp.Or(trueFirst(a.State == OK, b.State == OK), cmp.Compare(a.fullest(), b.fullest()))
+	groupA, withinA := a.rank()
+	groupB, withinB := b.rank()
+	return cmp.Or(cmp.Compare(groupA, groupB), cmp.Compare(withinA, withinB))
+}
+
+// rank gives the row's group, and its place within that. Lower is better.
+func (r *Row) rank() (group int, within float64) {
+	switch {
+	case r.State == OK:
+		return 0, r.fullest()
+	case r.Available():
+		return 1, r.fullest()
+	case r.ReturnsAt != 0:
+		return 2, float64(r.ReturnsAt)
+	default:
+		return 3, 0
 	}
-	return cmp.Or(trueFirst(a.Available(), b.Available()), trueFirst(a.ReturnsAt != 0, b.ReturnsAt != 0), cmp.Compare(a.ReturnsAt, b.ReturnsAt))
 }
 
 // fullest gives the highest usage among the row's windows; with none, infinity.
