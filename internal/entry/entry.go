@@ -24,7 +24,7 @@ func Event(r slog.Record) (event string) {
 type builder struct {
 	// An array stays on the stack, and heartbeats come by the million. It has
 	// room for a state with every kind of window.
-	attrs [40]slog.Attr
+	attrs [48]slog.Attr
 	n     int
 }
 

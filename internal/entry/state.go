@@ -17,7 +17,7 @@ func OfSnapshot(s *pool.Snapshot) iter.Seq[slog.Record] {
 				return
 			}
 		}
-		yield(OfTotals(s.Time, s.Totals))
+		yield(OfPool(s))
 	}
 }
 
@@ -28,15 +28,23 @@ func OfRow(t time.Time, r *pool.Row) slog.Record {
 	return b.record(t, slog.LevelDebug, "account state")
 }
 
-// OfTotals gives a pool entry.
-func OfTotals(t time.Time, totals pool.Totals) slog.Record {
+// OfPool gives a pool entry.
+func OfPool(s *pool.Snapshot) slog.Record {
 	b := build(field.EventPool)
+	b.pool(s)
+	return b.record(s.Time, slog.LevelDebug, "pool state")
+}
+
+func (b *builder) pool(s *pool.Snapshot) {
+	totals := &s.Totals
 	b.count(field.PoolAccounts, int64(totals.Accounts))
 	b.count(field.PoolAvailable, int64(totals.Available))
 	b.count(field.PoolBlocked, int64(totals.Blocked))
+	b.count(field.PoolPaused, int64(totals.Paused))
+	b.count(field.PoolBenched, int64(totals.Benched))
+	b.bit(field.PoolListed, s.Listed)
 	b.nonZero(field.PoolNextResetAt, totals.NextResetAt)
 	b.nonZero(field.PoolExhaustsAt, totals.ExhaustsAt)
-	return b.record(t, slog.LevelDebug, "pool state")
 }
 
 // OfChange gives a blocked or an unblocked entry.
@@ -62,6 +70,7 @@ func (b *builder) row(r *pool.Row) {
 	b.bit(field.Blocked, r.State == pool.Blocked)
 	b.bit(field.Available, r.Available())
 	b.nonZero(field.ObservedAt, r.ObservedAt)
+	b.nonZero(field.BenchedUntil, r.BenchedUntil)
 	if block := r.Block; block != nil {
 		b.text(field.BlockReason, block.Reason)
 		b.count(field.BlockSince, block.Since)

@@ -8,13 +8,6 @@ import (
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
-// The ways in which a block ends.
-const (
-	endReset  = "reset"
-	endEarly  = "early"
-	endLapsed = "lapsed"
-)
-
 const (
 	day = 24 * time.Hour
 	// A block with no known end lapses this long after its last evidence.
@@ -43,11 +36,11 @@ func (b *Block) predates(start time.Time) bool { return b == nil || start.After(
 func (b *Block) deadline() (time.Time, string) {
 	switch {
 	case b.Until != 0:
-		return time.Unix(b.Until, 0).UTC(), endReset
+		return time.Unix(b.Until, 0).UTC(), pool.EndReset
 	case b.Doubtful:
-		return b.EvidenceAt.Truncate(time.Second).Add(doubtfulLapse), endLapsed
+		return b.EvidenceAt.Truncate(time.Second).Add(doubtfulLapse), pool.EndLapsed
 	default:
-		return b.EvidenceAt.Truncate(time.Second).Add(lapse), endLapsed
+		return b.EvidenceAt.Truncate(time.Second).Add(lapse), pool.EndLapsed
 	}
 }
 
@@ -199,7 +192,7 @@ func (l *Limit) blockingWindow(e evidence) string {
 func (l *Limit) unblock(at time.Time, how string) transition {
 	ending := &pool.Ending{Block: l.Block.Block, How: how}
 	l.Block = nil
-	if how != endEarly {
+	if how != pool.EndEarly {
 		l.FreeAt, l.Reached = latest(l.FreeAt, at), false
 		l.dropWindows(func(w Window) bool { return near(w.ResetAt, ending.Until) })
 	}

@@ -59,6 +59,9 @@ func Classify(t *turn.Turn) {
 			t.Drift = append(t.Drift, turn.Finding{Kind: turn.NewErrorCode, Name: word})
 		}
 	}
+	if t.Failure != nil && t.Usage != nil {
+		t.Usage.Failed = t.Failure.Class
+	}
 	for i := range t.Readings {
 		t.Drift = nameWindows(&t.Readings[i], t.Drift)
 	}

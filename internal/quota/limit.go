@@ -19,7 +19,6 @@ type Limit struct {
 	Reached bool        `json:"reached,omitzero"`
 	Block   *Block      `json:"block,omitzero"`
 	Past    []pool.Span `json:"past,omitempty"`
-	Load    load        `json:"load,omitzero"`
 
 	ObservedAt time.Time `json:"observed_at,omitzero"`
 	// ReadAt is the time of the newest reading. Older ones change nothing.
@@ -153,5 +152,5 @@ func (l *Limit) succeed(start, at time.Time) transition {
 	if l.Block == nil {
 		return transition{}
 	}
-	return l.unblock(at, endEarly)
+	return l.unblock(at, pool.EndEarly)
 }

@@ -12,13 +12,11 @@ import (
 func (p *Pool) Snapshot() pool.Snapshot {
 	s := pool.Snapshot{Time: p.Now, Rows: make([]pool.Row, 0, len(p.Accounts))}
 	now := p.Now.Unix()
-	var members []member
 	add := func(a *Account, l *Limit, listing Listing) {
 		row := a.row(l, listing, now)
 		s.Rows = append(s.Rows, row)
 		if l.Family == turn.Codex {
 			count(&s.Totals, &row)
-			members = append(members, member{l, row.State, row.ReturnsAt})
 		}
 	}
 	for _, a := range p.Accounts {
@@ -39,15 +37,7 @@ func (p *Pool) Snapshot() pool.Snapshot {
 		}
 		slices.SortStableFunc(s.Rows, func(a, b pool.Row) int { return pool.CompareSeats(&a, &b) })
 	}
-	s.Totals.ExhaustsAt = poolExhaustsAt(members, now)
 	return s
-}
-
-// member is an account's codex limit, as the pool's forecast sees it.
-type member struct {
-	limit     *Limit
-	state     pool.State
-	returnsAt int64
 }
 
 // unseen gives the listed accounts that have no state.
@@ -99,11 +89,7 @@ func (a *Account) row(l *Limit, listing Listing, now int64) pool.Row {
 	}
 	for i := range l.Windows {
 		w := &l.Windows[i]
-		u := pool.Window{Kind: w.Kind, Name: w.name(), Used: w.Used, Minutes: w.Minutes, ResetAt: w.ResetAt, ReadAt: w.ReadAt}
-		if r.Available() {
-			u.ExhaustsAt = w.exhaustsAt(now)
-		}
-		r.Windows = append(r.Windows, u)
+		r.Windows = append(r.Windows, pool.Window{Kind: w.Kind, Name: w.name(), Used: w.Used, Minutes: w.Minutes, ResetAt: w.ResetAt, ReadAt: w.ReadAt})
 	}
 	return r
 }

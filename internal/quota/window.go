@@ -23,7 +23,6 @@ type Window struct {
 	Minutes int64    `json:"minutes,omitzero"`
 	ResetAt int64    `json:"reset_at,omitzero"`
 	ReadAt  int64    `json:"read_at"`
-	Pace    pace     `json:"pace,omitzero"`
 }
 
 func (w *Window) used() float64 {
@@ -82,7 +81,6 @@ func (l *Limit) readWindows(r *turn.Reading, at time.Time) {
 		}
 		l.Windows[i].update(s, at.Unix())
 	}
-	l.notePace(r, at.Unix())
 }
 
 func fuller(a, b *turn.Slot) bool {

@@ -19,7 +19,7 @@ var (
 	Event       = declare("event", Word, "The kind of entry: `refusal`, `error`, `quota`, `blocked`, `unblocked`, `state` or `pool`.")
 	AccountID   = capped("account_id", Identifier, 1000, "The ChatGPT workspace, which seats share.")
 	Seat        = capped("seat", Identifier, 2000, "The first 8 characters of codex-lb's installation id for the account.")
-	AccountName = capped("account_name", Name, 1000, "The account's alias in the config file.")
+	AccountName = capped("account_name", Name, 1000, "The account's alias in the config file, else in codex-lb.")
 	PlanType    = capped("plan_type", Word, 32, "The subscription, such as `plus` or `pro`.")
 	Family      = capped("limit.family", Identifier, 16, "The limit: `codex` for the whole account, else a model's or a feature's own.")
 )
@@ -40,7 +40,7 @@ var (
 	ActiveLimit     = declare("limit.active", Identifier, "The id of the limit that refused, as sent.")
 	LimitMinutes    = declare("limit.window_minutes", Number, "The length of the window that refused, where the error names it.")
 
-	QuotaSource          = declare("quota.source", Word, "Where the reading was: `event` or `headers`.")
+	QuotaSource          = declare("quota.source", Word, "Where the reading was: `event`, `headers` or `store`.")
 	LimitName            = declare("limit.name", Identifier, "The family's display name.")
 	Allowed              = declare("rate_limit.allowed", Boolean, "Whether upstream allows requests on this limit.")
 	LimitReached         = declare("rate_limit.limit_reached", Boolean, "Whether upstream calls this limit reached.")
@@ -54,16 +54,17 @@ var (
 
 // Keys of state, blocked and unblocked entries.
 var (
-	State         = declare("state", Word, "`ok`, `on_credits`, `full` or `blocked`.")
+	State         = declare("state", Word, "`ok`, `on_credits`, `full`, `blocked`, `benched` or `paused`.")
 	Blocked       = declare("blocked", Number, "1 while blocked, else 0.")
 	Available     = declare("available", Number, "1 for `ok` and `on_credits`, else 0.")
 	ObservedAt    = declare("observed_at", Instant, "The time of the newest evidence.")
+	BenchedUntil  = declare("benched_until", Instant, "When codex-lb's own hold on the account ends, whatever the state.")
 	BlockReason   = capped("block.reason", Word, 4, "`quota`, `credits` or `auth`.")
 	BlockSince    = declare("block.since", Instant, "When the block started. It pairs an `unblocked` entry with its `blocked` one.")
 	BlockUntil    = declare("block.until", Instant, "When the block is due to end, if that is known.")
 	BlockWindow   = declare("block.window", Word, "The window that blocks: `5h`, `1d`, `7d`, `30d`, or an unusual length such as `15m`.")
 	BlockRefusals = declare("block.refusals", Number, "Refusals during the block.")
-	BlockEnd      = declare("block.end", Word, "How the block ended: `reset`, `early` or `lapsed`.")
+	BlockEnd      = declare("block.end", Word, "How the block ended: `reset`, `early`, `lapsed` or `removed`.")
 	BlockDuration = declare("block.duration_seconds", Number, "How long the block lasted.")
 
 	// Windows holds the keys of each kind of window, by its name.
@@ -75,6 +76,9 @@ var (
 	PoolAccounts    = declare("pool.accounts", Number, "Accounts in the pool; each seat counts.")
 	PoolAvailable   = declare("pool.available", Number, "Those that can take a request.")
 	PoolBlocked     = declare("pool.blocked", Number, "Those that are blocked.")
+	PoolPaused      = declare("pool.paused", Number, "Those that the operator has paused.")
+	PoolBenched     = declare("pool.benched", Number, "Those that codex-lb holds back although they are not blocked.")
+	PoolListed      = declare("pool.listed", Number, "1 if the accounts are those of codex-lb's store; 0 if they are only what the logs have shown.")
 	PoolNextResetAt = declare("pool.next_reset_at", Instant, "When the next unavailable account returns.")
 	PoolExhaustsAt  = declare("pool.exhausts_at", Instant, "When no account would be free, at the recent pace.")
 )

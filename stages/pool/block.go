@@ -14,6 +14,14 @@ const (
 	ReasonAuth    = "auth"
 )
 
+// The ways in which a block ends.
+const (
+	EndReset   = "reset"
+	EndEarly   = "early"
+	EndLapsed  = "lapsed"
+	EndRemoved = "removed"
+)
+
 // Block is a time in which a limit takes no requests, in Unix seconds.
 type Block struct {
 	Reason string `json:"reason"`

@@ -5,6 +5,7 @@ package pool
 
 import (
 	"cmp"
+	"fmt"
 	"log/slog"
 	"strings"
 	"time"
@@ -21,6 +22,10 @@ const (
 	OnCredits State = "on_credits"
 	Full      State = "full"
 	Blocked   State = "blocked"
+	// Paused is the operator's doing.
+	Paused State = "paused"
+	// Benched is codex-lb's hold on an account that upstream has not blocked.
+	Benched State = "benched"
 )
 
 // Snapshot is the pool at one instant. It shares nothing that changes later.
@@ -30,6 +35,31 @@ type Snapshot struct {
 	// Rows is sorted by account, seat and family, with codex first.
 	Rows   []Row  `json:"rows"`
 	Totals Totals `json:"totals"`
+	// Listed says that the accounts are codex-lb's own list. Otherwise they are
+	// only those that the logs have shown, and the pool may well have others.
+	Listed bool `json:"listed,omitzero"`
+	// Strangers counts the accounts and seats that the logs or the config have,
+	// but that list lacks. They have no rows.
+	Strangers int `json:"strangers,omitzero"`
+	// Misfits are the config's short ids that fit no account, or several.
+	Misfits []Misfit `json:"misfits,omitempty"`
+}
+
+// Misfit is a short id that names no one account, and so has no effect.
+type Misfit struct {
+	ID string `json:"id"`
+	// Fits lists the ids that start with it: none, or several.
+	Fits []string `json:"fits,omitempty"`
+}
+
+// Ambiguous reports whether the id fits several accounts, which is an error.
+func (m Misfit) Ambiguous() bool { return len(m.Fits) > 0 }
+
+func (m Misfit) String() string {
+	if m.Ambiguous() {
+		return fmt.Sprintf("the config's id %s fits several accounts (%s); give more of it", m.ID, strings.Join(m.Fits, ", "))
+	}
+	return fmt.Sprintf("the config's id %s fits no account; only a whole id lists one that is unseen", m.ID)
 }
 
 // Row is the state of one family on one account.
@@ -47,8 +77,10 @@ type Row struct {
 	Windows    []Window `json:"windows,omitempty"`
 	Balance    *float64 `json:"balance,omitzero"`
 	// ReturnsAt is when a row that is not available will be again.
-	ReturnsAt int64  `json:"returns_at,omitzero"`
-	Past      []Span `json:"past,omitempty"`
+	ReturnsAt int64 `json:"returns_at,omitzero"`
+	// BenchedUntil is when codex-lb's own hold on the account ends, whatever the state.
+	BenchedUntil int64  `json:"benched_until,omitzero"`
+	Past         []Span `json:"past,omitempty"`
 }
 
 // Window is a quota window.
@@ -68,6 +100,8 @@ type Totals struct {
 	Accounts    int   `json:"accounts"`
 	Available   int   `json:"available"`
 	Blocked     int   `json:"blocked"`
+	Paused      int   `json:"paused,omitzero"`
+	Benched     int   `json:"benched,omitzero"`
 	NextResetAt int64 `json:"next_reset_at,omitzero"`
 	ExhaustsAt  int64 `json:"exhausts_at,omitzero"`
 }

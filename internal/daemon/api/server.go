@@ -93,7 +93,7 @@ func status(w http.ResponseWriter, r *http.Request, s *pool.Snapshot) {
 		_ = lines.Handle(r.Context(), entry.OfRow(s.Time, &s.Rows[i])) // a buffer takes every write
 	}
 	out.WriteString(`],"pool":`)
-	_ = lines.Handle(r.Context(), entry.OfTotals(s.Time, s.Totals))
+	_ = lines.Handle(r.Context(), entry.OfPool(s))
 	out.WriteString("}\n")
 	begin(w, http.StatusOK)
 	_, _ = out.WriteTo(w)

@@ -77,6 +77,9 @@ func (p *points) pool(s *pool.Snapshot) {
 	p.add(PoolAccounts, float64(s.Totals.Accounts))
 	p.add(PoolAvailable, float64(s.Totals.Available))
 	p.add(PoolBlocked, float64(s.Totals.Blocked))
+	p.add(PoolPaused, float64(s.Totals.Paused))
+	p.add(PoolBenched, float64(s.Totals.Benched))
+	p.flag(PoolListed, s.Listed)
 	p.instant(PoolNextResetAt, s.Totals.NextResetAt)
 	p.instant(PoolExhaustsAt, s.Totals.ExhaustsAt)
 }
@@ -98,6 +101,9 @@ func (p *points) row(r *pool.Row) {
 	p.add(Failures, 0, r.Account, r.Seat, r.Family)
 	if r.Family == turn.Codex {
 		p.add(AccountInfo, 1, r.Account, r.Seat, r.Name, r.Plan)
+		p.flag(Paused, r.State == pool.Paused, r.Account, r.Seat)
+		p.flag(Benched, r.State == pool.Benched, r.Account, r.Seat)
+		p.instant(BenchedUntil, r.BenchedUntil, r.Account, r.Seat)
 		p.observed(CreditBalance, r.Balance, r.Account, r.Seat)
 	}
 }
