@@ -15,7 +15,8 @@ import (
 
 // Describe spells what the stages before it found as entries. A Turn gives its
 // refusal or error, then a quota entry for each family; a change gives blocked
-// or unblocked; and a snapshot gives state and pool entries, at level DEBUG.
+// or unblocked; and a change of health gives pool_change. At level DEBUG, a
+// snapshot gives state and pool entries, and a minute's requests give usage.
 func Describe() pipeline.Stage {
 	return pipeline.Named("describe", pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
 		switch value := typed.Value[any](r).(type) {
@@ -25,6 +26,12 @@ func Describe() pipeline.Stage {
 			return next.Handle(ctx, entry.OfChange(value))
 		case *pool.Snapshot:
 			return handleAll(ctx, next, entry.OfSnapshot(value))
+		case *pool.HealthChange:
+			return next.Handle(ctx, entry.OfHealthChange(value))
+		case *pool.Usage:
+			return next.Handle(ctx, entry.OfUsage(value))
+		case *pool.Shift, *pool.Loss:
+			return nil
 		default:
 			return next.Handle(ctx, r)
 		}

@@ -37,6 +37,7 @@ func OfPool(s *pool.Snapshot) slog.Record {
 
 func (b *builder) pool(s *pool.Snapshot) {
 	totals := &s.Totals
+	b.text(field.PoolState, string(totals.State))
 	b.count(field.PoolAccounts, int64(totals.Accounts))
 	b.count(field.PoolAvailable, int64(totals.Available))
 	b.count(field.PoolBlocked, int64(totals.Blocked))
@@ -52,6 +53,7 @@ func OfChange(c *pool.Change) slog.Record {
 	if c.Ending == nil {
 		b := build(field.EventBlocked)
 		b.row(&c.Row)
+		b.cause(c.Cause)
 		return b.record(c.Time, slog.LevelWarn, "account blocked")
 	}
 	b := build(field.EventUnblocked)
@@ -84,5 +86,8 @@ func (b *builder) row(r *pool.Row) {
 		b.nonZero(keys.Minutes, w.Minutes)
 		b.nonZero(keys.ResetAt, w.ResetAt)
 		b.nonZero(keys.ExhaustsAt, w.ExhaustsAt)
+		if w.SizeUSD != 0 {
+			b.number(keys.Size, &w.SizeUSD)
+		}
 	}
 }

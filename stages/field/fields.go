@@ -2,21 +2,23 @@ package field
 
 // The values of Event.
 const (
-	EventRefusal   = "refusal"
-	EventError     = "error"
-	EventQuota     = "quota"
-	EventBlocked   = "blocked"
-	EventUnblocked = "unblocked"
-	EventState     = "state"
-	EventPool      = "pool"
+	EventRefusal    = "refusal"
+	EventError      = "error"
+	EventQuota      = "quota"
+	EventBlocked    = "blocked"
+	EventUnblocked  = "unblocked"
+	EventState      = "state"
+	EventPool       = "pool"
+	EventPoolChange = "pool_change"
+	EventUsage      = "usage"
 )
 
 // Events lists every kind of entry.
-var Events = []string{EventRefusal, EventError, EventQuota, EventBlocked, EventUnblocked, EventState, EventPool}
+var Events = []string{EventRefusal, EventError, EventQuota, EventBlocked, EventUnblocked, EventState, EventPool, EventPoolChange, EventUsage}
 
 // Keys that any kind of entry may have.
 var (
-	Event       = declare("event", Word, "The kind of entry: `refusal`, `error`, `quota`, `blocked`, `unblocked`, `state` or `pool`.")
+	Event       = declare("event", Word, "The kind of entry: `refusal`, `error`, `quota`, `blocked`, `unblocked`, `state`, `pool`, `pool_change` or `usage`.")
 	AccountID   = capped("account_id", Identifier, 1000, "The ChatGPT workspace, which seats share.")
 	Seat        = capped("seat", Identifier, 2000, "The first 8 characters of codex-lb's installation id for the account.")
 	AccountName = capped("account_name", Name, 1000, "The account's alias in the config file, else in codex-lb.")
@@ -28,7 +30,7 @@ var (
 var (
 	RequestID = declare("request_id", Identifier, "codex-lb's id of the request.")
 	Transport = declare("transport", Word, "The upstream leg: `websocket` or `http`.")
-	Model     = declare("model", Identifier, "The request's model, else the routing hint's.")
+	Model     = capped("model", Identifier, 64, "The request's model, else the routing hint's.")
 	Drift     = declare("drift", Number, "How many things in the record quotalog did not understand; on the record's first entry. `quotalog probe` names them.")
 
 	ErrorType       = declare("error.type", Word, "Upstream's error type.")
@@ -80,7 +82,7 @@ var (
 	PoolBenched     = declare("pool.benched", Number, "Those that codex-lb holds back although they are not blocked.")
 	PoolListed      = declare("pool.listed", Number, "1 if the accounts are those of codex-lb's store; 0 if they are only what the logs have shown.")
 	PoolNextResetAt = declare("pool.next_reset_at", Instant, "When the next unavailable account returns.")
-	PoolExhaustsAt  = declare("pool.exhausts_at", Instant, "When no account would be free, at the recent pace.")
+	PoolExhaustsAt  = declare("pool.exhausts_at", Instant, "When no account is forecast to be free.")
 )
 
 // SlotKeys are the keys of what upstream said in one slot.
@@ -97,7 +99,7 @@ func slot(name string) SlotKeys {
 }
 
 // WindowKeys are the keys of what quotalog concludes about one window.
-type WindowKeys struct{ UsedPercent, Minutes, ResetAt, ExhaustsAt string }
+type WindowKeys struct{ UsedPercent, Minutes, ResetAt, ExhaustsAt, Size string }
 
 func window(kind string) WindowKeys {
 	name := "window." + kind
@@ -105,6 +107,7 @@ func window(kind string) WindowKeys {
 		UsedPercent: declare(name+".used_percent", Number, "How much of the "+kind+" window is used."),
 		Minutes:     declare(name+".minutes", Number, "Its true length."),
 		ResetAt:     declare(name+".reset_at", Instant, "When it resets."),
-		ExhaustsAt:  declare(name+".exhausts_at", Instant, "When it fills at its recent pace, if that is before its reset."),
+		ExhaustsAt:  declare(name+".exhausts_at", Instant, "When it is forecast to fill, if that is before its reset."),
+		Size:        declare(name+".size_usd", Number, "What the whole of it holds, in codex-lb's estimate of cost, once there is enough evidence."),
 	}
 }

@@ -46,6 +46,8 @@ type Change struct {
 	Row Row `json:"row"`
 	// Ending is nil for a start.
 	Ending *Ending `json:"ending,omitzero"`
+	// Cause is set on the start of a quota block, if it is known.
+	Cause *Cause `json:"cause,omitzero"`
 }
 
 // Ending tells of a block that is over.

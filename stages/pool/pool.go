@@ -76,6 +76,8 @@ type Row struct {
 	Block      *Block   `json:"block,omitzero"`
 	Windows    []Window `json:"windows,omitempty"`
 	Balance    *float64 `json:"balance,omitzero"`
+	// HasCredits says that the account has credits to go on with once a window is full.
+	HasCredits bool `json:"has_credits,omitzero"`
 	// ReturnsAt is when a row that is not available will be again.
 	ReturnsAt int64 `json:"returns_at,omitzero"`
 	// BenchedUntil is when codex-lb's own hold on the account ends, whatever the state.
@@ -93,17 +95,20 @@ type Window struct {
 	ResetAt    int64    `json:"reset_at,omitzero"`
 	ReadAt     int64    `json:"read_at"`
 	ExhaustsAt int64    `json:"exhausts_at,omitzero"`
+	// SizeUSD is what the whole window holds, in codex-lb's estimate of cost, or 0.
+	SizeUSD float64 `json:"size_usd,omitzero"`
 }
 
 // Totals describes the pool, over family codex.
 type Totals struct {
-	Accounts    int   `json:"accounts"`
-	Available   int   `json:"available"`
-	Blocked     int   `json:"blocked"`
-	Paused      int   `json:"paused,omitzero"`
-	Benched     int   `json:"benched,omitzero"`
-	NextResetAt int64 `json:"next_reset_at,omitzero"`
-	ExhaustsAt  int64 `json:"exhausts_at,omitzero"`
+	State       Health `json:"state,omitzero"`
+	Accounts    int    `json:"accounts"`
+	Available   int    `json:"available"`
+	Blocked     int    `json:"blocked"`
+	Paused      int    `json:"paused,omitzero"`
+	Benched     int    `json:"benched,omitzero"`
+	NextResetAt int64  `json:"next_reset_at,omitzero"`
+	ExhaustsAt  int64  `json:"exhausts_at,omitzero"`
 }
 
 // Available reports whether the limit can take a request.

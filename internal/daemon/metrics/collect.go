@@ -65,6 +65,7 @@ func collect(v *daemon.View) (p points) {
 	if v.Ready {
 		p.pool(&v.Snapshot)
 		p.failures(v)
+		p.usage(&v.Snapshot, &v.Tally)
 	}
 	p.health(v)
 	return p

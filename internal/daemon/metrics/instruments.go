@@ -28,7 +28,7 @@ var OwnFields = []field.Field{
 	{Key: Window, Type: field.Word, Meaning: "The kind of window: `5h`, `1d`, `7d` or `30d`.", Cap: 4},
 	{Key: Reason, Type: field.Word, Meaning: "Why a line was skipped or an entry refused.", Cap: 32},
 	{Key: DriftKind, Type: field.Word, Meaning: "The kind of finding, as `quotalog probe` names it.", Cap: 16},
-	{Key: Attribute, Type: field.Identifier, Meaning: "The attribute that reached its cap.", Cap: 16},
+	{Key: Attribute, Type: field.Identifier, Meaning: "The attribute that reached its cap.", Cap: 32},
 }
 
 // Cap gives how many values key may take as a metric attribute.
@@ -51,7 +51,7 @@ var (
 	LimitReached = gauge("codexlb.rate_limit.limit_reached", "1 while upstream calls the limit reached or not allowed, or refuses on it; else 0.", field.AccountID, field.Seat, field.Family)
 	UsedPercent  = gauge("codexlb.rate_limit.used_percent", "How much of a window is used.", field.AccountID, field.Seat, field.Family, Window)
 	ResetAt      = gauge("codexlb.rate_limit.reset_at", "When a window resets, in Unix seconds.", field.AccountID, field.Seat, field.Family, Window)
-	ExhaustsAt   = gauge("codexlb.rate_limit.exhausts_at", "When a window fills at its recent pace, in Unix seconds.", field.AccountID, field.Seat, field.Family, Window)
+	ExhaustsAt   = gauge("codexlb.rate_limit.exhausts_at", "When a window is forecast to fill, in Unix seconds.", field.AccountID, field.Seat, field.Family, Window)
 
 	Failures           = counter("codexlb.quota_failures", "Refusals.", field.AccountID, field.Seat, field.Family)
 	FailureUsedPercent = gauge("codexlb.quota_failure.used_percent", "How much of a window was used at the last refusal that said so.", field.AccountID, field.Seat, field.Family, Window)
@@ -75,7 +75,7 @@ var (
 	PoolBenched     = gauge("codexlb.pool.benched", "Those that codex-lb holds back although they are not blocked.")
 	PoolListed      = gauge("codexlb.pool.listed", "1 if the accounts are those of codex-lb's store; 0 if they are only what the logs have shown.")
 	PoolNextResetAt = gauge("codexlb.pool.next_reset_at", "When the next unavailable account returns, in Unix seconds.")
-	PoolExhaustsAt  = gauge("codexlb.pool.exhausts_at", "When no account would be free at the recent pace, in Unix seconds.")
+	PoolExhaustsAt  = gauge("codexlb.pool.exhausts_at", "When no account is forecast to be free, in Unix seconds.")
 )
 
 // The instruments that describe quotalog itself.

@@ -84,6 +84,10 @@ func TestEveryMetric(t *testing.T) {
 	v.Snapshot.Rows[0].Windows[1].ExhaustsAt, v.Snapshot.Totals.ExhaustsAt = 1234, 5678
 	v.Read.Bytes, v.Read.Lines, v.Tally.Skips[skip.BadJSON], v.Delivered = 100, 4, 3, time.Now().Add(-time.Hour)
 	v.Delivery = loki.Stats{Delivered: 7, Retried: 2, Failing: true, Refused: map[string]int64{"too_old": 5}}
+	v.Snapshot.Rows[0].Windows[1].SizeUSD, v.Snapshot.Totals.State = 90, pool.Empty
+	v.Tally.Usage[pool.Caller{KeyID: "k", KeyName: "bot", Client: "cli", Model: "m"}] = tally.Usage{
+		Counts: pool.Counts{Requests: 9, Failed: 3, InputTokens: 50, CachedTokens: 40, OutputTokens: 6, CostUSD: 0.5}, Unserved: 2,
+	}
 	got := scraper(t)(v)
 
 	for _, m := range Instruments() {
@@ -117,6 +121,18 @@ func TestEveryMetric(t *testing.T) {
 		"codexlb_pool_blocked":                            1,
 		"codexlb_pool_next_reset_at":                      reset,
 		"codexlb_pool_exhausts_at":                        5678,
+		"codexlb_rate_limit_size_usd a codex s 7d":        90,
+		"codexlb_pool_state ok":                           0,
+		"codexlb_pool_state low":                          0,
+		"codexlb_pool_state running_dry":                  0,
+		"codexlb_pool_state empty":                        1,
+		"codexlb_pool_failed_requests_total":              2,
+		"codexlb_usage_requests_total k bot cli m":        9,
+		"codexlb_usage_failed_total k bot cli m":          3,
+		"codexlb_usage_input_tokens_total k bot cli m":    50,
+		"codexlb_usage_cached_tokens_total k bot cli m":   40,
+		"codexlb_usage_output_tokens_total k bot cli m":   6,
+		"codexlb_usage_cost_usd_total k bot cli m":        0.5,
 	}, got.with("codexlb_"))
 	assert.Subset(t, got, scraped{
 		"quotalog_read_bytes_total": 100, "quotalog_read_lines_total": 4, "quotalog_skipped_total bad_json": 3,

@@ -1,4 +1,4 @@
-// Package tally counts the failures, drift and skips that pass through a chain.
+// Package tally counts the requests, failures, drift and skips that pass through a chain.
 package tally
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages"
 	"github.com/quotalog/quotalog/stages/field"
+	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -40,6 +41,7 @@ type Tally struct {
 	Errors   map[Key]int64
 	Drift    map[turn.FindingKind]int64
 	Skips    skip.Counts
+	Usage    map[pool.Caller]Usage
 }
 
 // New gives an empty tally. It lists the kinds of drift at 0, so that an alert
@@ -48,12 +50,12 @@ func New() Tally {
 	drift := map[turn.FindingKind]int64{
 		turn.NewEvent: 0, turn.NewField: 0, turn.NewHeader: 0, turn.NewErrorCode: 0, turn.NewWindow: 0, turn.ChangedType: 0,
 	}
-	return Tally{map[Key]Refusals{}, map[Key]int64{}, drift, skip.Counts{}}
+	return Tally{map[Key]Refusals{}, map[Key]int64{}, drift, skip.Counts{}, map[pool.Caller]Usage{}}
 }
 
 // Clone gives a copy that later counts leave alone.
 func (t Tally) Clone() Tally {
-	return Tally{maps.Clone(t.Refusals), maps.Clone(t.Errors), maps.Clone(t.Drift), maps.Clone(t.Skips)}
+	return Tally{maps.Clone(t.Refusals), maps.Clone(t.Errors), maps.Clone(t.Drift), maps.Clone(t.Skips), maps.Clone(t.Usage)}
 }
 
 // Raise lifts each count that is lower than other's.
@@ -66,6 +68,7 @@ func (t Tally) Raise(other Tally) {
 	raise(t.Errors, other.Errors)
 	raise(t.Drift, other.Drift)
 	raise(t.Skips, other.Skips)
+	t.raiseUsage(other.Usage)
 }
 
 func raise[K comparable](counts, floor map[K]int64) {
@@ -74,14 +77,22 @@ func raise[K comparable](counts, floor map[K]int64) {
 	}
 }
 
-// Stages gives the default stages, with one that counts after Track, which settles who refused.
+// Stages gives the default stages, with one that counts before Describe,
+// where it is settled who refused and which requests failed.
 func (t Tally) Stages(opts stages.Options) []pipeline.Stage {
-	const afterTrack = 6
-	return slices.Insert(stages.Default(opts), afterTrack, pipeline.Func(t.count))
+	all := stages.Default(opts)
+	describe := slices.IndexFunc(all, func(s pipeline.Stage) bool { return s.Name() == "describe" })
+	return slices.Insert(all, describe, pipeline.Named("tally", pipeline.Func(t.count)))
 }
 
 func (t Tally) count(ctx context.Context, r slog.Record, next slog.Handler) error {
+	if l := pool.LossOf(r); l != nil {
+		t.countLoss(l)
+	}
 	if tn := turn.Of(r); tn != nil {
+		if tn.Usage != nil {
+			t.countUsage(pool.CallerOf(tn), func(u *Usage) { u.AddAttempt(tn.Usage) })
+		}
 		for _, finding := range tn.Drift {
 			t.Drift[finding.Kind]++
 		}
