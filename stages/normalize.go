@@ -49,13 +49,12 @@ func decode(f *frame.Frame, at time.Time, opts Options) *turn.Turn {
 		t.Behind = max(at.Sub(f.Time), 0)
 	}
 	switch {
-	case f.Kind != turn.Report:
-	case !f.FromLog:
+	case f.FromLog && f.Body != "":
+		applog.Read(f.Body, t)
+	case f.Kind == turn.Report:
 		for _, reason := range event.Decode(f.Body, f.Status, t) {
 			opts.skip(reason, f.File, f.Line)
 		}
-	case !applog.Read(f.Body, t):
-		t.Kind = turn.Tick
 	}
 	if f.Oversize {
 		opts.skip(skip.OversizeEvent, f.File, f.Line)

@@ -1,8 +1,10 @@
-// Package applog reads the messages of codex-lb's application log that tell of
-// a failure.
+// Package applog reads codex-lb's application log: it finds codex-lb's own text
+// in a line, and decodes the messages that tell of a failure or a selection.
 package applog
 
 import (
+	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,70 +19,144 @@ const (
 	stepAnswer
 )
 
-// rules gives, for the start of each message that matters, what it says; nil if nothing.
-var rules = []struct {
-	prefix string
-	// freeText is where prose starts, which could imitate a pair.
+// rule says how to read the messages that start with certain words.
+type rule struct {
+	start string
+	kind  turn.Kind
+	// freeText is the key after which prose starts, which could imitate a pair.
 	freeText string
-	read     func(message) *turn.Failure
-}{
-	{"Failover decision ", "", failover},
-	{"Recorded transient account error ", "", upstreamError},
-	{"Not retrying non-recoverable stream failure ", "", upstreamError},
-	{"http_bridge_event event=terminal_error ", " error_message=", bridgeError},
-	{"Marking account unavailable ", " message=", markedUnavailable},
-	{"Auth Guardian refresh failed ", "", refreshFailed},
-	{"No account selected ", " error=", noAccount(stepCause)},
-	{"Proxy account selection result ", " error=", selectionResult},
-	{"Websocket account selection failed ", " error=", noAccount(stepAnswer)},
-	{"Proxy streaming exhausted accounts ", " error=", noAccount(stepAnswer)},
-	{"proxy_error_response ", " message=", answer},
+	// read fills in what is particular to the message. It may leave the turn empty.
+	read func(message, *turn.Turn)
 }
 
-// Matters reports whether Read could find a failure in the message.
-func Matters(text []byte) bool {
-	for _, rule := range rules {
-		if len(text) >= len(rule.prefix) && string(text[:len(rule.prefix)]) == rule.prefix {
-			return true
+var rules = []rule{
+	{"Selected account_id=", turn.Selection, "", selected},
+	{"Selected preferred account ", turn.Selection, "", selected},
+	{"Proxy preferred account unavailable ", turn.Selection, " error=", ownerUnavailable},
+	{"Proxy account selection result ", turn.Report, " error=", selectionResult},
+	{"No account selected ", turn.Report, " error=", noneSelected},
+	{"Websocket account selection failed ", turn.Report, " error=", selectionFailed},
+	{"Proxy streaming exhausted accounts ", turn.Report, " error=", selectionFailed},
+	{"proxy_error_response ", turn.Report, " message=", answer},
+	{"Failover decision ", turn.Report, "", failover},
+	{"Recorded transient account error ", turn.Report, "", upstreamError},
+	{"Not retrying non-recoverable stream failure ", turn.Report, "", upstreamError},
+	{"http_bridge_event event=terminal_error ", turn.Report, " error_message=", bridgeError},
+	{"Marking account unavailable ", turn.Report, " message=", markedUnavailable},
+	{"Deactivating account ", turn.Report, " message=", markedUnavailable}, // up to 1.19
+	{"Auth Guardian refresh failed ", turn.Report, "", refreshFailed},
+}
+
+func ruleFor[T string | []byte](text T) *rule {
+	for i := range rules {
+		if r := &rules[i]; len(text) >= len(r.start) && text[0] == r.start[0] && string(text[:len(r.start)]) == r.start {
+			return r
 		}
 	}
-	return false
+	return nil
 }
 
-// Read fills t from a message, and reports whether it told of a failure.
-func Read(text string, t *turn.Turn) bool {
-	for _, rule := range rules {
-		if !strings.HasPrefix(text, rule.prefix) {
-			continue
-		}
-		m := message{pairs: text}
-		if rule.freeText != "" {
-			m.pairs, m.prose, _ = strings.Cut(text, rule.freeText)
-		}
-		if t.Failure = rule.read(m); t.Failure == nil {
-			return false
-		}
-		t.Failure.Witness = turn.Remark
-		if t.Stamp().Nanosecond() == 0 {
-			t.Slack = time.Second - 1 // the text format cuts the fraction off
-		}
-		if t.RequestID = m.requestID(); t.Failure.Class != turn.NoAccount && t.Failure.Step != stepAnswer {
-			t.Account = AccountID(m.value("account_id"))
-		}
-		if !t.Failure.LockedOut { // those lines have no model, but an alias that may be an address
-			t.Model = m.value("model")
-		}
-		if m.value("transport") == "websocket" {
-			t.Transport = "websocket"
-		}
-		return true
+// Kind tells from a message's first words what it may be: a report, a
+// selection, or else just a tick.
+func Kind(text []byte) turn.Kind {
+	if r := ruleFor(text); r != nil {
+		return r.kind
 	}
-	return false
+	return turn.Tick
 }
 
-func failover(m message) *turn.Failure {
-	f := &turn.Failure{Step: stepDecision}
-	switch m.value("failure_class") {
+// Read fills t from a message, and sets its kind.
+func Read(text string, t *turn.Turn) {
+	t.Kind = turn.Tick
+	r := ruleFor(text)
+	if r == nil {
+		return
+	}
+	m := parseMessage(text, r.freeText)
+	if r.read(m, t); t.Failure != nil {
+		t.Kind, t.Failure.Witness = turn.Report, turn.Remark
+	}
+	if t.Kind == turn.Tick {
+		return
+	}
+	if t.Stamp().Nanosecond() == 0 {
+		t.Slack = time.Second - 1 // the text format cuts the fraction off
+	}
+	f := t.Failure
+	if f != nil && f.Class != turn.NoAccount && f.Step != stepAnswer {
+		t.Handle = m.value("account_id")
+	}
+	t.Account, t.RequestID = AccountID(t.Handle), m.requestID()
+	if f == nil || !f.LockedOut { // those lines have no model, but an alias that may be an address
+		t.Model = m.value("model")
+	}
+	if m.value("transport") == "websocket" {
+		t.Transport = "websocket"
+	}
+}
+
+func selected(m message, t *turn.Turn) {
+	t.Kind, t.Handle = turn.Selection, m.value("account_id")
+}
+
+// ownerUnavailable reads a search that could take only one account. It is a
+// selection of none, since it takes back the "No account selected" before it.
+func ownerUnavailable(_ message, t *turn.Turn) { t.Kind = turn.Selection }
+
+func selectionResult(m message, t *turn.Turn) {
+	code := m.value("error_code")
+	if t.Handle = m.value("selected_account_id"); m.isNone("selected_account_id") && meansEmptyPool(code) {
+		t.Failure = &turn.Failure{Step: stepDecision, Class: turn.NoAccount, Code: code}
+	} else {
+		t.Kind = turn.Selection
+	}
+}
+
+// meansEmptyPool judges the code of a search that found no account. The others
+// are about codex-lb's own caps and policies, or about one particular account.
+func meansEmptyPool(code string) bool {
+	return slices.Contains([]string{"", "no_accounts", "usage_limit_reached", "quota_exhausted"}, code)
+}
+
+// saysEmptyPool judges codex-lb's own words, where it logs no code that tells.
+func saysEmptyPool(m message) bool {
+	return slices.ContainsFunc([]string{
+		"No available accounts", "No active accounts", "All accounts ", "Rate limit exceeded. Try again in", "Usage limit reached",
+	}, m.says)
+}
+
+func noneSelected(m message, t *turn.Turn) {
+	if m.prose == "" || saysEmptyPool(m) {
+		t.Failure = &turn.Failure{Step: stepCause, Class: turn.NoAccount}
+	}
+}
+
+func selectionFailed(m message, t *turn.Turn) {
+	if code := m.value("error_code"); meansEmptyPool(code) && m.value("require_preferred") != "True" {
+		t.Failure = &turn.Failure{Step: stepAnswer, Class: turn.NoAccount, Code: code}
+	}
+}
+
+// answer takes an empty pool, and the 429 that a bridge handshake leaves no
+// other trace of. The proxy's other answers are about its own clients. 1.20 and
+// 1.21 log neither code nor message, so their 429 may be any of these.
+func answer(m message, t *turn.Turn) {
+	m = m.from("status") // what stands before is the client's
+	f := &turn.Failure{Step: stepAnswer, Status: m.status(), Code: m.value("code")}
+	switch {
+	case f.Code == "no_accounts", f.Code == "usage_limit_reached" && saysEmptyPool(m):
+		f.Class = turn.NoAccount
+	case f.Status != http.StatusTooManyRequests, f.Code != "" && f.Code != "usage_limit_reached", f.Code == "" && m.prose == "":
+		return
+	case m.says("The usage limit has been reached"):
+		f.Class = turn.Quota
+	}
+	t.Failure = f
+}
+
+func failover(m message, t *turn.Turn) {
+	t.Failure = &turn.Failure{Step: stepDecision}
+	switch f := t.Failure; m.value("failure_class") {
 	case "rate_limit":
 		f.Class, f.Doubtful = turn.Quota, true
 	case "quota":
@@ -88,60 +164,29 @@ func failover(m message) *turn.Failure {
 	case "retryable_transient":
 		f.Class = turn.Overload
 	}
-	return f
 }
 
-func upstreamError(m message) *turn.Failure {
-	return &turn.Failure{Step: stepCause, Code: m.value("code")}
+func upstreamError(m message, t *turn.Turn) {
+	t.Failure = &turn.Failure{Step: stepCause, Code: m.value("code")}
 }
 
-func bridgeError(m message) *turn.Failure {
+func bridgeError(m message, t *turn.Turn) {
 	// This code only says that an earlier failure was not retried.
-	if m.value("detail") == "stream_incomplete" {
-		return nil
-	}
-	return &turn.Failure{Step: stepCause, Code: m.value("detail")}
-}
-
-func markedUnavailable(m message) *turn.Failure {
-	f := &turn.Failure{Step: stepDecision, Class: turn.Auth, LockedOut: true, Status: m.status(), Code: m.value("account_status")}
-	if f.Code == "deactivated" {
-		f.Code = "account_deactivated"
-	}
-	return f
-}
-
-func refreshFailed(m message) *turn.Failure {
-	if m.value("permanent") != "True" {
-		return nil
-	}
-	return &turn.Failure{Step: stepDecision, Class: turn.Auth, LockedOut: true, Code: m.value("code")}
-}
-
-func noAccount(step int) func(message) *turn.Failure {
-	return func(m message) *turn.Failure {
-		return &turn.Failure{Step: step, Class: turn.NoAccount, Code: m.value("error_code")}
+	if code := m.value("detail"); code != "stream_incomplete" {
+		t.Failure = &turn.Failure{Step: stepCause, Code: code}
 	}
 }
 
-func selectionResult(m message) *turn.Failure {
-	if m.value("selected_account_id") != "" {
-		return nil
+func markedUnavailable(m message, t *turn.Turn) {
+	code := m.value("account_status")
+	if code == "deactivated" || strings.HasPrefix(m.pairs, "Deactivating") {
+		code = "account_deactivated"
 	}
-	return noAccount(stepDecision)(m)
+	t.Failure = &turn.Failure{Step: stepDecision, Class: turn.Auth, LockedOut: true, Status: m.status(), Code: code}
 }
 
-// answer takes an empty pool, and the 429 that a bridge handshake leaves no
-// other trace of. The proxy's other answers are about its own clients.
-func answer(m message) *turn.Failure {
-	f := &turn.Failure{Step: stepAnswer, Status: m.status(), Code: m.value("code")}
-	switch {
-	case f.Code == "no_accounts", f.Code == "usage_limit_reached" && m.says("Rate limit exceeded. Try again in"):
-		f.Class = turn.NoAccount
-	case f.Status != 429 || f.Code != "" && f.Code != "usage_limit_reached":
-		return nil
-	case m.says("The usage limit has been reached"):
-		f.Class = turn.Quota
+func refreshFailed(m message, t *turn.Turn) {
+	if m.value("permanent") == "True" {
+		t.Failure = &turn.Failure{Step: stepDecision, Class: turn.Auth, LockedOut: true, Code: m.value("code")}
 	}
-	return f
 }

@@ -14,8 +14,8 @@ func logFrame(f *Frame, timestamp, message []byte) skip.Reason {
 		return skip.BadTimestamp
 	}
 	f.FromLog = true
-	if applog.Matters(message) {
-		f.Kind, f.Body = turn.Report, string(message)
+	if f.Kind = applog.Kind(message); f.Kind != turn.Tick {
+		f.Body = string(message)
 	}
 	return ""
 }

@@ -1,6 +1,10 @@
 package scan
 
-import "context"
+import (
+	"context"
+
+	"github.com/quotalog/quotalog/stages/turn"
+)
 
 // First gives a file's first record, or nil. It reads little more than it has to.
 func First(ctx context.Context, file File) *Item {
@@ -18,8 +22,11 @@ func firstIn(r *Reader) *Item {
 	for {
 		b := r.Next()
 		for i := range b.Items {
-			if b.Items[i].Skip == "" {
-				return &b.Items[i]
+			if item := &b.Items[i]; item.Skip == "" {
+				if item.Kind == turn.Selection {
+					item.Body = "" // saved positions know a file by this record, and had none
+				}
+				return item
 			}
 		}
 		if b.AtEnd {
