@@ -73,6 +73,7 @@ func (b *builder) row(r *pool.Row) {
 	b.bit(field.Available, r.Available())
 	b.nonZero(field.ObservedAt, r.ObservedAt)
 	b.nonZero(field.BenchedUntil, r.BenchedUntil)
+	b.nonZero(field.ReturnsAt, r.ReturnsAt)
 	if block := r.Block; block != nil {
 		b.text(field.BlockReason, block.Reason)
 		b.count(field.BlockSince, block.Since)

@@ -61,6 +61,7 @@ var (
 	Available     = declare("available", Number, "1 for `ok` and `on_credits`, else 0.")
 	ObservedAt    = declare("observed_at", Instant, "The time of the newest evidence.")
 	BenchedUntil  = declare("benched_until", Instant, "When codex-lb's own hold on the account ends, whatever the state.")
+	ReturnsAt     = declare("returns_at", Instant, "When a limit that is blocked, full or benched takes requests again, if that is known.")
 	BlockReason   = capped("block.reason", Word, 4, "`quota`, `credits` or `auth`.")
 	BlockSince    = declare("block.since", Instant, "When the block started. It pairs an `unblocked` entry with its `blocked` one.")
 	BlockUntil    = declare("block.until", Instant, "When the block is due to end, if that is known.")

@@ -89,6 +89,7 @@ func (p *points) row(r *pool.Row) {
 	p.flag(LimitReached, r.Reached, r.Account, r.Seat, r.Family)
 	p.flag(Blocked, r.State == pool.Blocked, r.Account, r.Seat, r.Family)
 	p.flag(Available, r.Available(), r.Account, r.Seat, r.Family)
+	p.instant(ReturnsAt, r.ReturnsAt, r.Account, r.Seat, r.Family)
 	if r.Block != nil {
 		p.instant(BlockedSince, r.Block.Since, r.Account, r.Seat, r.Family, r.Block.Reason)
 		p.instant(BlockedUntil, r.Block.Until, r.Account, r.Seat, r.Family)

@@ -65,6 +65,7 @@ var (
 	Paused        = gauge("codexlb.account.paused", "1 while the operator has paused the account, else 0.", field.AccountID, field.Seat)
 	Benched       = gauge("codexlb.account.benched", "1 while codex-lb holds the account back although it is not blocked, else 0.", field.AccountID, field.Seat)
 	BenchedUntil  = gauge("codexlb.account.benched_until", "When codex-lb's own hold on the account ends, in Unix seconds.", field.AccountID, field.Seat)
+	ReturnsAt     = gauge("codexlb.account.returns_at", "When a limit that is blocked, full or benched takes requests again, in Unix seconds.", field.AccountID, field.Seat, field.Family)
 	AccountInfo   = gauge("codexlb.account.info", "Always 1; carries the account's alias and plan.", field.AccountID, field.Seat, field.AccountName, field.PlanType)
 	CreditBalance = gauge("codexlb.credits.balance", "The account's credit balance.", field.AccountID, field.Seat)
 

@@ -114,6 +114,7 @@ func TestEveryMetric(t *testing.T) {
 		"codexlb_account_blocked_since a quota codex s":   now,
 		"codexlb_account_blocked_since a quota spark s":   now,
 		"codexlb_account_blocked_until a codex s":         reset,
+		"codexlb_account_returns_at a codex s":            reset,
 		"codexlb_account_info a plus s":                   1,
 		"codexlb_credits_balance a s":                     0,
 		"codexlb_pool_accounts":                           1,
