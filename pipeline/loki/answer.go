@@ -1,25 +1,37 @@
 package loki
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // answer is what a push came to. Loki's own words are matched and never
 // repeated, since a proxy in between may echo credentials.
 type answer struct {
-	// err is nil once every entry is stored or refused for good.
+	// err is set if the whole request has to be sent again.
 	err error
 	// passing marks an error that may go away with no change of settings.
 	passing  bool
 	tooLarge bool
-	refused  map[*cause]int
+	// throttled marks Loki's way of setting the pace of a backfill.
+	throttled bool
+
+	// refused counts the entries that Loki will not store.
+	refused map[*cause]int
+	// behind counts the first entries, which need another stream: this one takes none before floor.
+	behind int
+	floor  time.Time
+	// unclear is set if the answer does not tell what became of the entries after those.
+	unclear bool
 }
 
 // cause is a reason for which single entries are not stored.
@@ -28,23 +40,26 @@ type cause struct{ name, marker, remedy string }
 var (
 	pastMaxAge = &cause{"max_age", "", "older than --loki.max-age; to send them, set it to 0 and raise Loki's reject_old_samples_max_age"}
 	tooNew     = &cause{"too_new", "timestamp too new", "stamped ahead of Loki's clock; check the clocks, and push again later"}
-	tooBehind  = &cause{"too_far_behind", "entry too far behind", "too far behind their stream; set Loki's max_chunk_age to 2h or more"}
-	rejected   = &cause{"rejected", "", "rejected as a bad request; Loki's own log says why"}
+	tooOld     = &cause{"too_old", "timestamp too old", "older than Loki accepts; raise its reject_old_samples_max_age"}
 	causes     = []*cause{
-		pastMaxAge, tooNew, tooBehind, rejected,
-		{"too_old", "timestamp too old", "older than Loki accepts; raise its reject_old_samples_max_age"},
+		pastMaxAge, tooNew, tooOld,
 		{"too_long", "max entry size", "longer than Loki accepts; raise its max_line_size"},
 		{"metadata", "max_structured_metadata", "over Loki's limits on structured metadata; raise its max_structured_metadata_*"},
 	}
 )
 
-// misconfigured gives the remedy for each 400 that every push would get.
-var misconfigured = map[string]string{
-	"HTTP request to an HTTPS server":      "use https:// in --loki.url",
-	"plain HTTP request was sent to HTTPS": "use https:// in --loki.url",
-	"allow_structured_metadata":            "set allow_structured_metadata: true in Loki's limits_config",
-	"label names; limit":                   "give fewer --loki.external-labels",
-	"missing required labels":              "add the labels that Loki enforces with --loki.external-labels",
+// remedies are for the bad requests whose cause is known, in lower case. The first that fits is given.
+var remedies = []struct{ marker, remedy string }{
+	{"http request to an https server", "use https:// in --loki.url"},
+	{"plain http request was sent to https", "use https:// in --loki.url"},
+	{"allow_structured_metadata", "set allow_structured_metadata: true in Loki's limits_config"},
+	{"label names; limit", "give fewer --loki.external-labels"},
+	{"has label name too long", "shorten the names in --loki.external-labels"},
+	{"has label value too long", "shorten the values in --loki.external-labels"},
+	{"missing required labels", "add the labels that Loki enforces with --loki.external-labels"},
+	{"ingestion blocked", "ingestion is blocked for this tenant"},
+	{"tenant id", "--loki.tenant-id may have up to 150 letters, digits and !-_.*'()"},
+	{"multiple org ids", "--loki.tenant-id must name one tenant"},
 }
 
 func noAnswer(err error) answer {
@@ -60,31 +75,38 @@ func noAnswer(err error) answer {
 // statusBlocked is Loki's default answer while an operator has blocked a tenant.
 const statusBlocked = 260
 
-func readAnswer(response *http.Response, text string, entries int) answer {
-	status := response.StatusCode
+func readAnswer(response head, text string, items []item) answer {
+	status := response.status
 	failure := func(remedy string) error {
 		return fmt.Errorf("it answered %s; %s", strings.TrimSpace(strconv.Itoa(status)+" "+http.StatusText(status)), remedy)
 	}
 	switch {
 	case status == statusBlocked:
 		return answer{err: failure("ingestion is blocked for this tenant")}
-	case status/100 == 2 && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/html"):
+	case status/100 == 2 && !strings.HasPrefix(response.contentType, "text/html"):
 		return answer{}
 	case status == http.StatusRequestEntityTooLarge, strings.Contains(text, "larger than max"), exceedsBurst(text):
 		return answer{err: failure("lower --loki.batch-size-bytes"), tooLarge: true, passing: status == http.StatusTooManyRequests}
 	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
-		for marker, remedy := range misconfigured {
-			if strings.Contains(text, marker) {
-				return answer{err: failure(remedy)}
+		text = strings.ToLower(text)
+		if a, ok := readBehind(text, items); ok {
+			return a
+		}
+		if refused, ok := countRefused(text, len(items)); ok {
+			return answer{refused: refused}
+		}
+		for _, r := range remedies {
+			if strings.Contains(text, r.marker) {
+				return answer{err: failure(r.remedy)}
 			}
 		}
-		return answer{refused: countRefused(text, entries)}
+		return answer{err: failure("check the --loki.* settings, and any proxy in between; Loki's own log may say why")}
 	case status == http.StatusUnauthorized && strings.Contains(text, "no org id"):
 		return answer{err: failure("it needs a tenant: set --loki.tenant-id")}
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return answer{err: failure("check the credentials: --loki.username and its password, or the bearer token")}
 	case status == http.StatusTooManyRequests:
-		return answer{err: failure("a few of these are normal in a backfill; if they last, raise Loki's ingestion_rate_mb or max_global_streams_per_user"), passing: true}
+		return answer{err: failure("if this lasts, raise Loki's ingestion_rate_mb or max_global_streams_per_user"), passing: true, throttled: true}
 	case status/100 == 5, status == http.StatusRequestTimeout:
 		return answer{err: failure("Loki's own log says why"), passing: true}
 	default:
@@ -102,31 +124,49 @@ func exceedsBurst(text string) bool {
 }
 
 var (
-	ignored = regexp.MustCompile(`total ignored: (\d+) out of`)
-	grouped = regexp.MustCompile(`^(\d+) errors like: `)
+	ignored    = regexp.MustCompile(`total ignored: (\d+) out of (\d+)`)
+	acceptable = regexp.MustCompile(`oldest acceptable timestamp is: ([^'\s]+)`)
+	grouped    = regexp.MustCompile(`(?:^|; )(\d+) errors like: `)
 )
 
-func countRefused(text string, entries int) map[*cause]int {
-	if m := ignored.FindStringSubmatch(text); m != nil {
-		return map[*cause]int{tooBehind: min(number(m[1]), entries)}
+// readBehind reads an answer that finds entries too far behind their stream.
+func readBehind(text string, items []item) (a answer, ok bool) {
+	if !strings.Contains(text, "entry too far behind") && !strings.Contains(text, "entry out of order") {
+		return a, false
 	}
-	counts, left := map[*cause]int{}, entries
-	for part := range strings.SplitSeq(text, "; ") {
+	if m := acceptable.FindStringSubmatch(text); m != nil {
+		a.floor, _ = time.Parse(time.RFC3339, strings.ToUpper(m[1]))
+	}
+	if m := ignored.FindStringSubmatch(text); m != nil && number(m[2]) == len(items) {
+		a.behind = min(number(m[1]), len(items))
+	} else {
+		// Loki has dropped or split off some entries, and says nothing of those. Its floor is in whole seconds.
+		a.behind, a.unclear = countBefore(items, a.floor.Add(time.Second)), true
+	}
+	a.behind = cmp.Or(a.behind, len(items))
+	return a, true
+}
+
+// countRefused reads an answer of which every part blames single entries.
+func countRefused(text string, entries int) (counts map[*cause]int, ok bool) {
+	parts, times := []string{text}, grouped.FindAllStringSubmatch(text, -1)
+	if times != nil {
+		parts = grouped.Split(text, -1)[1:]
+	}
+	counts = map[*cause]int{}
+	for p, part := range parts {
+		c := slices.IndexFunc(causes, func(c *cause) bool { return c.marker != "" && strings.Contains(part, c.marker) })
+		if c < 0 {
+			return nil, false
+		}
 		n := 1
-		if m := grouped.FindStringSubmatch(part); m != nil {
-			n = number(m[1])
+		if times != nil {
+			n = min(number(times[p][1]), entries)
 		}
-		for _, c := range causes {
-			if c.marker != "" && strings.Contains(part, c.marker) {
-				counts[c] += min(n, left)
-				left -= min(n, left)
-			}
-		}
+		counts[causes[c]] += n
+		entries -= n
 	}
-	if len(counts) == 0 {
-		counts[rejected] = entries
-	}
-	return counts
+	return counts, true
 }
 
 func number(digits string) int {

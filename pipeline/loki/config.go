@@ -45,11 +45,17 @@ type Config struct {
 	MaxAge time.Duration
 	// RetryFor is how long one push is tried.
 	RetryFor time.Duration
+	// StreamRate is the bytes a second above which Loki splits a stream, its
+	// shard_streams.desired_rate. The sink stays below it; 0 sets no pace.
+	StreamRate int
+	// FlushWait is how long Loki may take to show old entries that it was given
+	// just before this sink was made.
+	FlushWait time.Duration
 
 	// Follow suits a service: a push is tried until it succeeds, even with
-	// wrong credentials, and entries from the future wait for their time.
+	// wrong credentials, and on a first start history past MaxAge is no loss.
 	Follow bool
-	// OnProblem, if set, hears of each failed try and each refusal.
+	// OnProblem, if set, hears of failed tries and refusals, from any goroutine.
 	OnProblem func(error)
 }
 
@@ -84,12 +90,17 @@ func (c *Config) RegisterFlags(f *flag.FlagSet) {
 	f.BoolVar(&tls.InsecureSkipVerify, "loki.tls.insecure-skip-verify", false, "accept any certificate")
 	f.DurationVar(&c.MaxAge, "loki.max-age", 7*24*time.Hour, "skip entries older than this `age`; 0 sends all")
 	f.DurationVar(&c.RetryFor, "loki.retry-for", 15*time.Second, "`time` after which replay gives up on a push")
+	f.IntVar(&c.StreamRate, "loki.stream-rate-bytes", 1536<<10, "most `bytes` a second for one stream, as Loki's desired_rate; 0 is any")
+	f.DurationVar(&c.FlushWait, "loki.flush-wait", time.Minute, "longest `time` to wait for Loki to show what an earlier run sent")
 	adopt("timeout", "`time` to wait for one answer")
 	adopt("min-backoff", "`time` before the first retry")
 	adopt("max-backoff", "longest `time` between retries")
 	adopt("max-retries", "`tries` after which replay gives up on a push; 0 is any number")
 	adopt("batch-size-bytes", "largest request, in `bytes`")
 }
+
+// expired reports whether an entry of this time is past MaxAge.
+func (c *Config) expired(t time.Time) bool { return c.MaxAge > 0 && time.Since(t) > c.MaxAge }
 
 // endpoint gives the push URL. Its errors never quote the URL, which may hold a password.
 func (c *Config) endpoint() (*url.URL, error) {
@@ -110,6 +121,9 @@ func (c *Config) validate() error {
 	}
 	if c.Client.Timeout <= 0 || c.RetryFor <= 0 || c.Client.BackoffConfig.MinBackoff <= 0 {
 		return errors.New("loki.timeout, loki.retry-for and loki.min-backoff must be above 0")
+	}
+	if c.StreamRate < 0 || c.FlushWait < 0 {
+		return errors.New("loki.stream-rate-bytes and loki.flush-wait cannot be below 0")
 	}
 	if strings.ContainsFunc(c.Client.TenantID, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return errors.New("loki.tenant-id must be printable ASCII with no spaces")

@@ -1,17 +1,12 @@
 package loki
 
 import (
-	"fmt"
 	"log/slog"
+	"slices"
 	"time"
-
-	"github.com/grafana/loki/pkg/push"
-	"github.com/prometheus/common/model"
 
 	"github.com/quotalog/quotalog/stages/field"
 )
-
-const serviceLabel = "service_name"
 
 // item is an entry, as it waits to be pushed.
 type item struct {
@@ -62,32 +57,10 @@ func itemOf(r slog.Record) item {
 	return i
 }
 
-// stream identifies a Loki stream.
-type stream struct {
-	event string
-	hour  int64
-}
+func byTime(a, b item) int { return a.Time.Compare(b.Time) }
 
-func (i *item) stream() stream { return stream{i.Event, i.Time.Truncate(time.Hour).Unix()} }
-
-// labels includes the hour, in the form of Loki's own time sharding: no entry
-// can then be too far behind its stream, and a repeat lands on the original.
-func (s stream) labels(external model.LabelSet) string {
-	return external.Merge(model.LabelSet{
-		serviceLabel: "quotalog",
-		model.LabelName(field.Label(field.Event)): model.LabelValue(s.event),
-		"__time_shard__": model.LabelValue(fmt.Sprintf("%d_%d", s.hour, s.hour+3600)),
-	}).String()
-}
-
-var metadataNames = [...]string{field.Label(field.AccountID), field.Label(field.Seat), field.Label(field.Family)}
-
-func (i *item) entry() push.Entry {
-	e := push.Entry{Timestamp: i.Time, Line: i.Line, StructuredMetadata: make(push.LabelsAdapter, 0, len(metadataNames))}
-	for n, value := range [...]string{i.Account, i.Seat, i.Family} {
-		if value != "" {
-			e.StructuredMetadata = append(e.StructuredMetadata, push.LabelAdapter{Name: metadataNames[n], Value: value})
-		}
-	}
-	return e
+// countBefore gives how many of items, which are in time order, lie before t.
+func countBefore(items []item, t time.Time) int {
+	n, _ := slices.BinarySearchFunc(items, item{Time: t}, byTime)
+	return n
 }

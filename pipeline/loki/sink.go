@@ -1,45 +1,49 @@
 // Package loki is the sink that pushes entries to Grafana Loki.
 //
-// It uses loki-client-go's settings and wire types, but posts synchronously:
-// when [Sink.Flush] returns nil, Loki has answered for every entry. The same
-// entry always gives the same bytes, so Loki folds repeats.
+// It uses loki-client-go's settings and wire types, but keeps track of every
+// entry: when [Sink.Flush] returns nil, Loki has answered for them all. The
+// same entry always gives the same bytes, and one that Loki has is not sent again.
 package loki
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"log/slog"
-	"maps"
-	"net/http"
-	"net/url"
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/quotalog/quotalog/pipeline"
 )
 
+// A batch goes to an idle courier from minBatch bytes on. At maxBatch, Handle waits for it.
+const minBatch, maxBatch = 256 << 10, 6 << 20
+
 // Sink is a [slog.Handler] that batches entries. It drops any other record.
-// Handle pushes when a batch is full, and Flush pushes the rest.
+// Full batches are pushed in the background, and Flush pushes the rest.
 type Sink struct {
-	*queue
+	*batcher
 	json slog.Handler
 }
 
-// queue is what a sink shares with those derived from it.
-type queue struct {
-	config Config
-	url    *url.URL
-	client *http.Client
-	stats  counters
+// batcher is what a sink shares with those derived from it.
+type batcher struct {
+	// courier belongs to the trip while there is one, but for its counts.
+	courier *courier
 
-	mu      sync.Mutex
-	line    bytes.Buffer
-	streams map[stream][]item
-	size    int
-	// early holds the entries that Loki will take once its clock is near them.
+	mu   sync.Mutex
+	line bytes.Buffer
+	// batch has the new entries by kind. It takes turns with spare, which the trip has.
+	batch, spare map[string][]item
+	size         int
+	trip         *trip
+	// early has the entries from a version 1 state that wait for Loki's clock.
 	early []item
+}
+
+// trip is a delivery in the background.
+type trip struct {
+	starter context.Context
+	cancel  context.CancelFunc
+	done    chan error
 }
 
 // New checks a configuration and gives its sink. It does not contact Loki.
@@ -51,12 +55,15 @@ func New(config Config) (*Sink, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	client, err := config.httpClient(u)
+	httpClient, err := config.httpClient(u)
 	if err != nil {
 		return nil, err
 	}
-	q := &queue{config: config, url: u, client: client, streams: map[stream][]item{}}
-	return &Sink{q, pipeline.JSON(&q.line)}, nil
+	b := &batcher{
+		courier: newCourier(&config, &client{config: &config, url: u, http: httpClient}),
+		batch:   map[string][]item{}, spare: map[string][]item{},
+	}
+	return &Sink{b, pipeline.JSON(&b.line)}, nil
 }
 
 // Enabled implements [slog.Handler].
@@ -64,13 +71,14 @@ func (s *Sink) Enabled(ctx context.Context, level slog.Level) bool { return s.js
 
 // WithAttrs implements [slog.Handler].
 func (s *Sink) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return &Sink{s.queue, s.json.WithAttrs(attrs)}
+	return &Sink{s.batcher, s.json.WithAttrs(attrs)}
 }
 
 // WithGroup implements [slog.Handler].
-func (s *Sink) WithGroup(name string) slog.Handler { return &Sink{s.queue, s.json.WithGroup(name)} }
+func (s *Sink) WithGroup(name string) slog.Handler { return &Sink{s.batcher, s.json.WithGroup(name)} }
 
-// Handle implements [slog.Handler].
+// Handle implements [slog.Handler]. An error may be that of an earlier batch,
+// whose entries still wait, as this one does.
 func (s *Sink) Handle(ctx context.Context, r slog.Record) error {
 	i := itemOf(r)
 	if i.Event == "" {
@@ -78,8 +86,8 @@ func (s *Sink) Handle(ctx context.Context, r slog.Record) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.config.MaxAge > 0 && time.Since(i.Time) > s.config.MaxAge {
-		s.refuse(pastMaxAge, 1)
+	if s.courier.config.expired(i.Time) {
+		s.courier.refuse(pastMaxAge, 1)
 		return nil
 	}
 	s.line.Reset()
@@ -87,16 +95,16 @@ func (s *Sink) Handle(ctx context.Context, r slog.Record) error {
 		return err
 	}
 	i.Line = string(bytes.TrimSuffix(s.line.Bytes(), []byte("\n")))
-	if s.add(i); s.size < 2*maxBatchSize {
+	s.add(i)
+	underWay := s.trip != nil && len(s.trip.done) == 0
+	if s.size < minBatch || s.size < maxBatch && underWay {
 		return nil
 	}
-	return s.flush(ctx)
-}
-
-func (q *queue) add(i item) {
-	key := i.stream()
-	q.streams[key] = append(q.streams[key], i)
-	q.size += i.size()
+	if err := s.await(ctx); err != nil {
+		return err
+	}
+	s.dispatch(ctx)
+	return nil
 }
 
 // Flush pushes every entry that waits. After an error those that were not
@@ -105,35 +113,54 @@ func (q *queue) add(i item) {
 func (s *Sink) Flush(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.await(ctx); err != nil {
+		return err
+	}
 	s.releaseEarly()
-	return s.flush(ctx)
-}
-
-// flush sends one stream a request, since Loki reports only the last stream's errors.
-func (q *queue) flush(ctx context.Context) error {
-	for _, key := range slices.SortedFunc(maps.Keys(q.streams), func(a, b stream) int {
-		return cmp.Or(cmp.Compare(a.hour, b.hour), cmp.Compare(a.event, b.event))
-	}) {
-		items := q.streams[key]
-		slices.SortStableFunc(items, func(a, b item) int { return a.Time.Compare(b.Time) })
-		for len(items) > 0 {
-			n, size := q.fit(items)
-			if err := q.deliver(ctx, items[:n]); err != nil {
-				return err
-			}
-			items = items[n:]
-			q.streams[key], q.size = items, q.size-size
-		}
-		delete(q.streams, key)
+	c := s.courier
+	if err := c.deliver(ctx, s.take(), true); err != nil {
+		return err
+	}
+	if !c.config.expired(c.newest.Add(-c.config.MaxAge / 2)) {
+		c.firstStart.Store(false) // well past the edge of MaxAge
 	}
 	return nil
 }
 
-// fit gives how many items go in the next request, and their size.
-func (q *queue) fit(items []item) (n, size int) {
-	for n < len(items) && (n == 0 || size+items[n].size() <= q.config.Client.BatchSize) {
-		size += items[n].size()
-		n++
+func (b *batcher) add(i item) {
+	b.batch[i.Event] = append(b.batch[i.Event], i)
+	b.size += i.size()
+}
+
+// take gives the batch, and starts another.
+func (b *batcher) take() map[string][]item {
+	b.batch, b.spare, b.size = b.spare, b.batch, 0
+	return b.spare
+}
+
+// dispatch starts a trip with the batch.
+func (b *batcher) dispatch(starter context.Context) {
+	ctx, cancel := context.WithCancel(starter)
+	t, batch := &trip{starter, cancel, make(chan error, 1)}, b.take()
+	b.trip = t
+	go func() {
+		defer cancel()
+		t.done <- b.courier.deliver(ctx, batch, false)
+	}()
+}
+
+// await waits for the trip, if there is one, and gives its error.
+func (b *batcher) await(ctx context.Context) error {
+	t := b.trip
+	if t == nil {
+		return nil
 	}
-	return n, size
+	b.trip = nil
+	defer context.AfterFunc(ctx, t.cancel)()
+	err := <-t.done
+	if ctx.Err() == nil && t.starter.Err() != nil {
+		// The call that started the trip is over, which is no failure of Loki's.
+		return b.courier.deliver(ctx, nil, false)
+	}
+	return err
 }

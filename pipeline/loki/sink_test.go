@@ -32,6 +32,7 @@ func newSink(t *testing.T, url string, adjust ...func(*loki.Config)) *loki.Sink 
 	t.Helper()
 	config := loki.NewConfig(url)
 	config.MaxAge, config.Client.BackoffConfig.MinBackoff, config.Client.BackoffConfig.MaxBackoff = 0, time.Millisecond, time.Millisecond
+	config.StreamRate, config.FlushWait = 0, 0
 	for _, f := range adjust {
 		f(&config)
 	}
@@ -89,8 +90,11 @@ func TestLokiGetsTheJSONLinesInOneOrderedStreamARequest(t *testing.T) {
 				Observed int64  `json:"codexlb.observed_at"`
 			}
 			require.NoError(t, json.Unmarshal([]byte(e.Line), &line))
-			hour := e.Timestamp.Truncate(time.Hour).Unix()
-			assert.Equal(t, fmt.Sprintf(`{__time_shard__="%d_%d", codexlb_event=%q, env="a\"} b", service_name="quotalog"}`, hour, hour+3600, line.Event), s.Labels)
+			var lane int64
+			if line.Event == "state" || line.Event == "quota" || line.Event == "usage" {
+				lane = e.Timestamp.Unix() / 1800 % 5
+			}
+			assert.Equal(t, fmt.Sprintf(`{codexlb_event=%q, codexlb_lane="%d", env="a\"} b", service_name="quotalog"}`, line.Event, lane), s.Labels)
 			if line.Event == "state" {
 				assert.Equal(t, time.Duration(line.Observed-1_700_000_000)-time.Second, e.Timestamp.Sub(line.Time))
 				assert.Equal(t, push.LabelsAdapter{
@@ -118,12 +122,20 @@ func TestAnswers(t *testing.T) {
 	}{
 		{429, "ingestion rate limit exceeded", 2, 3, ""},
 		{503, "", 2, 3, ""},
-		{500, "grpc: received message larger than max", 3, 3, ""},
-		{413, "", 3, 3, ""},
+		{500, "grpc: received message larger than max", 4, 3, ""},
+		{413, "", 4, 3, ""},
 		{400, "2 errors like: entry for stream '{}' has timestamp too old: x", 1, 1, "2 entries did not reach Loki: older than Loki accepts"},
-		{400, "entry too far behind\nuser 'fake', total ignored: 1 out of 3", 1, 2, "1 entry did not reach Loki: too far behind"},
+		{400, "entry too far behind\nuser 'fake', total ignored: 1 out of 3", 2, 3, ""},
+		{400, "entry too far behind, oldest acceptable timestamp is: 2026-09-12T12:00:01Z',\nuser 'fake', total ignored: 1 out of 2", 3, 3, ""},
+		{400, "entry out of order", 2, 3, ""},
+		{400, "1 errors like: stream '{a=\"b; c\"}' has timestamp too old: x; 1 errors like: Max entry size '9' bytes exceeded", 1, 1, "raise its max_line_size"},
 		{400, "entry for stream '{}' has timestamp too new: x", 1, 2, "check the clocks"},
-		{400, "SECRET", 1, 0, "3 entries did not reach Loki: rejected"},
+		{400, "SECRET", 1, 0, "400 Bad Request; check the --loki.* settings"},
+		{422, "SECRET", 1, 0, "check the --loki.* settings"},
+		{400, "1 errors like: has timestamp too old: x; 2 errors like: SECRET", 1, 0, "check the --loki.* settings"},
+		{400, "tenant ID 'team/a' contains unsupported character '/'", 1, 0, "--loki.tenant-id may have"},
+		{400, "multiple org IDs present", 1, 0, "one tenant"},
+		{400, "stream '{}' has label value too long: 'SECRET'", 1, 0, "shorten the values"},
 		{400, "see `limits_config.allow_structured_metadata`", 1, 0, "set allow_structured_metadata"},
 		{401, "no org id", 1, 0, "--loki.tenant-id"},
 		{403, "SECRET", 1, 0, "check the credentials"},
@@ -146,6 +158,10 @@ func TestAnswers(t *testing.T) {
 			assert.NotContains(t, problem, "SECRET")
 			assert.Equal(t, tc.tries, tries.Load())
 			assert.Equal(t, tc.delivered, sink.Stats().Delivered)
+			if tc.delivered == 0 {
+				require.NoError(t, sink.Flush(t.Context()))
+				assert.Len(t, fake.Lines(), 3, "an answer that blames no entry drops none")
+			}
 		})
 	}
 }
@@ -226,6 +242,7 @@ func TestBadSettings(t *testing.T) {
 		"tenant-id":              func(c *loki.Config) { c.Client.TenantID = "a\r\nX: SECRET" },
 		"cannot be read":         func(c *loki.Config) { c.BearerTokenFile = "SECRET" },
 		"needs loki.username":    func(c *loki.Config) { c.PasswordFile = "x" },
+		"cannot be below 0":      func(c *loki.Config) { c.StreamRate = -1 },
 		"must be from 1 to 1048": func(c *loki.Config) { c.Client.BatchSize = 5 << 20 },
 	} {
 		config := loki.NewConfig("http://127.0.0.1:1")

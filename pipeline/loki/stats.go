@@ -6,20 +6,28 @@ import (
 	"maps"
 	"sync"
 	"time"
-
-	"github.com/quotalog/quotalog/internal/cli/screen"
 )
-
-// ingesterReach is how far back a query sees the entries that Loki still holds in memory.
-const ingesterReach = 2*time.Hour + 41*time.Minute
 
 // Stats counts entries by what became of them.
 type Stats struct {
 	Delivered, Retried int64
-	// Refused counts by cause those that Loki will not store, and those past MaxAge.
+	// Queued counts those on their way, for which Loki has not answered yet.
+	Queued int64
+	// Known counts those that were not sent, because Loki has them already.
+	Known int64
+	// Unchecked counts the delivered ones that stand twice if Loki had them: they
+	// were too far behind their stream, and Loki allows no query.
+	Unchecked int64
+	// Skipped counts the history past MaxAge at a service's first start, which is no loss.
+	Skipped int64
+	// Refused counts by cause those that Loki will not store, and the others past MaxAge.
 	Refused map[string]int64
+	// Reached is the log time that delivery has come to.
+	Reached time.Time
 	// Failing is set while a push is being retried.
 	Failing bool
+	// AwaitingFlush is set while the sink waits for Loki to show what an earlier run sent.
+	AwaitingFlush bool
 	// Backfilled is set once an entry was so old that queries will not see it
 	// until Loki flushes its stream.
 	Backfilled bool
@@ -30,10 +38,56 @@ func (s Stats) Err() error {
 	var errs []error
 	for _, c := range causes {
 		if n := s.Refused[c.name]; n > 0 {
-			errs = append(errs, fmt.Errorf("%s did not reach Loki: %s", screen.Count(n, "entry"), c.remedy))
+			errs = append(errs, fmt.Errorf("%s did not reach Loki: %s", entries(n), c.remedy))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// Progress says in a few words how far delivery is.
+func (s Stats) Progress() string {
+	text := "Loki has " + entries(s.Delivered+s.Known)
+	switch {
+	case s.Failing:
+		return text + ", and takes no more"
+	case s.AwaitingFlush:
+		return text + "; waiting to see what an earlier run sent"
+	case !s.Reached.IsZero():
+		return text + ", up to " + s.Reached.UTC().Format("Jan 2 15:04Z")
+	default:
+		return text
+	}
+}
+
+// Summary says what Loki took and when it will show, a sentence a line.
+func (s Stats) Summary() []string {
+	lines := []string{"Loki accepted " + entries(s.Delivered)}
+	if s.Known > 0 {
+		lines[0] += fmt.Sprintf(", and already had %d", s.Known)
+	}
+	if s.Unchecked > 0 {
+		lines = append(lines, "Loki allows no query, so "+entries(s.Unchecked)+" may now be stored twice")
+	}
+	if s.Backfilled {
+		lines = append(lines, "entries older than 2h41m become visible to queries when Loki flushes them, as a rule within a minute")
+	}
+	return lines
+}
+
+func entries(n int64) string {
+	if n == 1 {
+		return "1 entry"
+	}
+	return fmt.Sprintf("%d entries", n)
+}
+
+// Stats gives the counts so far.
+func (s *Sink) Stats() (stats Stats) {
+	s.courier.stats.update(func(live *Stats) {
+		stats = *live
+		stats.Refused = maps.Clone(live.Refused)
+	})
+	return stats
 }
 
 // counters has a lock of its own, so that it can be read during a push.
@@ -48,28 +102,55 @@ func (c *counters) update(f func(*Stats)) {
 	f(&c.stats)
 }
 
-// Stats gives the counts so far.
-func (s *Sink) Stats() (stats Stats) {
-	s.stats.update(func(live *Stats) {
-		stats = *live
-		stats.Refused = maps.Clone(live.Refused)
+// count records what became of items that Loki has answered for.
+func (c *courier) count(items []item, refused map[*cause]int, layer int) {
+	accepted := int64(len(items))
+	for cause, n := range refused {
+		accepted -= int64(n)
+		if cause == tooOld && c.config.MaxAge > 0 {
+			// Some passed MaxAge on their way. The minute allows for Loki's clock.
+			expired := min(n, countBefore(items, time.Now().Add(time.Minute-c.config.MaxAge)))
+			c.refuse(pastMaxAge, expired)
+			n -= expired
+		}
+		c.refuse(cause, n)
+	}
+	c.stats.update(func(s *Stats) {
+		s.Queued -= int64(len(items))
+		if accepted > 0 {
+			s.Delivered, s.Failing = s.Delivered+accepted, false
+			s.Backfilled = s.Backfilled || time.Since(items[0].Time) > ingesterReach
+			if layer > 0 && c.repeats.pushOnly {
+				s.Unchecked += accepted
+			}
+		}
 	})
-	return stats
 }
 
-func (q *queue) refuse(c *cause, n int) {
+// refuse counts entries that will not be stored.
+func (c *courier) refuse(cause *cause, n int) {
 	if n == 0 {
 		return
 	}
+	if cause == pastMaxAge && c.firstStart.Load() {
+		c.stats.update(func(s *Stats) { s.Skipped += int64(n) })
+		return
+	}
 	first := false
-	q.stats.update(func(s *Stats) {
+	c.stats.update(func(s *Stats) {
 		if s.Refused == nil {
 			s.Refused = map[string]int64{}
 		}
-		first = s.Refused[c.name] == 0
-		s.Refused[c.name] += int64(n)
+		first = s.Refused[cause.name] == 0
+		s.Refused[cause.name] += int64(n)
 	})
-	if first || c != pastMaxAge {
-		q.report(errors.New("entries do not reach Loki: " + c.remedy))
+	if first || cause != pastMaxAge {
+		c.report(errors.New("entries do not reach Loki: " + cause.remedy))
+	}
+}
+
+func (c *courier) report(err error) {
+	if c.config.OnProblem != nil {
+		c.config.OnProblem(err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/grafana/loki/pkg/push"
 	"github.com/klauspost/compress/snappy"
@@ -21,18 +22,23 @@ type Push struct {
 	Header http.Header
 }
 
-// Fake stores the pushes that it answers with 204.
+// Fake stores the pushes that it answers with 204. It allows no query, unless told to.
 type Fake struct {
 	*httptest.Server
 	mu     sync.Mutex
 	answer func(Push) (status int, body string)
 	stored []Push
+	// newest has each stream's newest time, once entries behind it are refused.
+	newest map[string]time.Time
+	// shown is how many of the stored pushes a query sees; -1 allows none.
+	shown   int
+	queries int
 }
 
 // NewFake starts a fake on loopback, until the test ends.
 func NewFake(t testing.TB) *Fake {
 	t.Helper()
-	f := &Fake{}
+	f := &Fake{shown: -1}
 	f.Server = httptest.NewServer(f)
 	t.Cleanup(f.Close)
 	return f
@@ -65,6 +71,10 @@ func (f *Fake) Lines() (lines []string) {
 }
 
 func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet {
+		f.query(w, r)
+		return
+	}
 	p := Push{Path: r.URL.Path, Header: r.Header}
 	body, err := io.ReadAll(r.Body)
 	if err == nil {
@@ -85,6 +95,11 @@ func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	refusal := f.dropBehind(&p)
 	f.stored = append(f.stored, p)
+	if refusal != "" {
+		http.Error(w, refusal, http.StatusBadRequest)
+		return
+	}
 	w.WriteHeader(http.StatusNoContent)
 }
