@@ -2,6 +2,7 @@ package loki
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/grafana/dskit/backoff"
 	lokiclient "github.com/grafana/loki-client-go/loki"
 	"github.com/prometheus/common/config"
 	"github.com/prometheus/common/model"
@@ -101,6 +103,12 @@ func (c *Config) RegisterFlags(f *flag.FlagSet) {
 
 // expired reports whether an entry of this time is past MaxAge.
 func (c *Config) expired(t time.Time) bool { return c.MaxAge > 0 && time.Since(t) > c.MaxAge }
+
+// backoff gives the pauses between tries; 0 tries is any number.
+func (c *Config) backoff(ctx context.Context, tries int) *backoff.Backoff {
+	settings := c.Client.BackoffConfig
+	return backoff.New(ctx, backoff.Config{MinBackoff: settings.MinBackoff, MaxBackoff: settings.MaxBackoff, MaxRetries: tries})
+}
 
 // endpoint gives the push URL. Its errors never quote the URL, which may hold a password.
 func (c *Config) endpoint() (*url.URL, error) {

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"github.com/grafana/dskit/backoff"
 )
 
 // quietThrottle is how long 429s may last before they count as a failure.
@@ -56,8 +54,7 @@ func (c *courier) deliver(ctx context.Context, batch map[string][]item, all bool
 		clear(items)
 		batch[event] = items[:0]
 	}
-	settings := c.config.Client.BackoffConfig
-	retry := backoff.New(ctx, backoff.Config{MinBackoff: settings.MinBackoff, MaxBackoff: settings.MaxBackoff})
+	retry, maxTries := c.config.backoff(ctx, 0), c.config.Client.BackoffConfig.MaxRetries
 	var failingSince time.Time
 	for {
 		s, due, ok := c.next(all)
@@ -92,7 +89,7 @@ func (c *courier) deliver(ctx context.Context, batch map[string][]item, all bool
 
 		failingSince = cmp.Or(failingSince, began)
 		err := fmt.Errorf("cannot push to Loki at %s://%s: %w", c.client.url.Scheme, c.client.url.Host, a.err)
-		spent := time.Since(failingSince) > c.config.RetryFor || settings.MaxRetries > 0 && retry.NumRetries()+1 >= settings.MaxRetries
+		spent := time.Since(failingSince) > c.config.RetryFor || maxTries > 0 && retry.NumRetries()+1 >= maxTries
 		if ctx.Err() != nil || !c.config.Follow && (spent || !a.passing) {
 			return err
 		}

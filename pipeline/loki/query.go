@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/grafana/dskit/backoff"
 )
 
 // pageSize keeps an answer within Loki's default limits, of 5,000 entries and 4 MB.
@@ -34,9 +32,7 @@ func (c *client) lines(ctx context.Context, event string, from, until time.Time)
 	params.Set("limit", strconv.Itoa(pageSize))
 	u.RawQuery = params.Encode()
 
-	policy := c.config.Client.BackoffConfig
-	policy.MaxRetries = 3
-	for retry := backoff.New(ctx, policy); retry.Ongoing(); retry.Wait() {
+	for retry := c.config.backoff(ctx, 3); retry.Ongoing(); retry.Wait() {
 		response, body, err := c.do(ctx, http.MethodGet, &u, nil)
 		if err != nil {
 			return nil, last, err

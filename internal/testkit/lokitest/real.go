@@ -1,6 +1,7 @@
 package lokitest
 
 import (
+	"bytes"
 	"cmp"
 	_ "embed"
 	"encoding/json"
@@ -26,6 +27,8 @@ type Real struct {
 	URL string
 	// Dir is its storage.
 	Dir string
+	// Tenant is whose entries are queried, where Loki has auth on.
+	Tenant string
 
 	binary    string
 	args, env []string
@@ -106,8 +109,26 @@ func (l *Real) Kill() {
 // Call gives Loki's answer to a request; status 0 if there is none.
 func (l *Real) Call(t testing.TB, method, path string) (status int, body []byte) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, l.URL+path, nil)
+	return l.call(t, method, path, nil)
+}
+
+// Push stores one line as another writer would.
+func (l *Real) Push(t testing.TB, labels map[string]string, at time.Time, line string) {
+	t.Helper()
+	content, err := json.Marshal(map[string]any{"streams": []any{map[string]any{"stream": labels, "values": [][]string{{fmt.Sprint(at.UnixNano()), line}}}}})
 	require.NoError(t, err)
+	status, body := l.call(t, http.MethodPost, "/loki/api/v1/push", content)
+	require.Equal(t, http.StatusNoContent, status, "%s", body)
+}
+
+func (l *Real) call(t testing.TB, method, path string, content []byte) (status int, body []byte) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, l.URL+path, bytes.NewReader(content))
+	require.NoError(t, err)
+	request.Header.Set("Content-Type", "application/json")
+	if l.Tenant != "" {
+		request.Header.Set("X-Scope-OrgID", l.Tenant)
+	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return 0, nil
