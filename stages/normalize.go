@@ -2,6 +2,8 @@ package stages
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"log/slog"
 	"strings"
 	"time"
@@ -70,7 +72,12 @@ func keepIdentifiers(t *turn.Turn) bool {
 			*s, all = "", false
 		}
 	}
-	for _, s := range []*string{&t.Account, &t.Seat, &t.RequestID, &t.Model, &t.Handle} {
+	if id := t.RequestID; id != "" && !field.Identifier.Allows(id) {
+		// The digest still ties a request's records together. It is no identifier, so no entry has it.
+		sum := sha256.Sum256([]byte(id))
+		t.RequestID, all = fmt.Sprintf("#%x", sum[:8]), false
+	}
+	for _, s := range []*string{&t.Account, &t.Seat, &t.Model, &t.Handle} {
 		check(s, field.Identifier)
 	}
 	check(&t.Transport, field.Word)

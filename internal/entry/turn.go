@@ -27,7 +27,9 @@ func OfTurn(t *turn.Turn) []slog.Record {
 func buildTurn(event string, t *turn.Turn) builder {
 	b := build(event)
 	b.account(t.Account, t.Seat, t.Alias, t.Plan)
-	b.text(field.RequestID, t.RequestID)
+	if field.Identifier.Allows(t.RequestID) { // not the digest that stands for a secret one
+		b.text(field.RequestID, t.RequestID)
+	}
 	b.text(field.Transport, t.Transport)
 	b.text(field.Model, t.Model)
 	return b

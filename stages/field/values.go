@@ -17,7 +17,8 @@ const (
 const MaxFamilies = 32
 
 // Allows reports whether a string field of this type may hold s. The alphabets
-// leave out prose, e-mail addresses, quotes and terminal escapes.
+// leave out prose, e-mail addresses, quotes and terminal escapes, and no type
+// takes a string with a key or a token in it.
 func (t Type) Allows(s string) bool {
 	switch t {
 	case Identifier:
@@ -25,7 +26,7 @@ func (t Type) Allows(s string) bool {
 	case Word:
 		return spelledFrom(s, &wordBytes, MaxWord)
 	case Name:
-		return s != "" && len(s) <= MaxName && utf8.ValidString(s) &&
+		return s != "" && len(s) <= MaxName && utf8.ValidString(s) && !holdsSecret(s, false) &&
 			!strings.ContainsFunc(s, func(r rune) bool { return r == '@' || !unicode.IsPrint(r) })
 	default:
 		return false
@@ -51,23 +52,11 @@ func spelledFrom(s string, set *[256]bool, limit int) bool {
 		return false
 	}
 	for i := range len(s) {
-		startsPart := i == 0 || s[i-1] == ':' || s[i-1] == '=' || s[i-1] == '/'
-		if !set[s[i]] || startsPart && startsLikeSecret(s[i:]) {
+		if !set[s[i]] {
 			return false
 		}
 	}
-	return true
-}
-
-// startsLikeSecret spots API keys, JWTs and refresh tokens: clients choose
-// request ids and models, and can put anything there.
-func startsLikeSecret(s string) bool {
-	switch s[:min(len(s), 3)] {
-	case "sk-", "eyJ", "eyj", "rt_":
-		return true
-	default:
-		return false
-	}
+	return !holdsSecret(s, true)
 }
 
 // Overflow stands for every value of a field past its cap.
