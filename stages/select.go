@@ -109,6 +109,8 @@ type selectStage struct {
 	mu       sync.Mutex
 	newest   *time.Time
 	selector frame.Selector
+	// lineTime is the stamp of the last log line, which a line with none takes.
+	lineTime time.Time
 }
 
 func (s *selectStage) passLine(ctx context.Context, text skim.Bytes, account string, now time.Time, next slog.Handler) error {
@@ -118,7 +120,12 @@ func (s *selectStage) passLine(ctx context.Context, text skim.Bytes, account str
 		f := &frame.Frame{}
 		if reason := s.selector.Next(f); reason != "" {
 			s.opts.skip(reason, "", 0)
-			break
+			continue
+		}
+		if f.Bare {
+			f.Time = cmp.Or(f.Time, s.lineTime, now.UTC())
+		} else if f.FromLog {
+			s.lineTime = f.Time
 		}
 		if account != "" && f.Time.IsZero() {
 			f.Account, f.Time = account, now.UTC()

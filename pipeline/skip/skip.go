@@ -17,6 +17,8 @@ type Reason string
 const (
 	BadJSON         Reason = "bad_json"
 	NotARecord      Reason = "not_a_record"
+	UnplacedLine    Reason = "unplaced_line"
+	CodexRollout    Reason = "codex_rollout"
 	BadDirection    Reason = "bad_direction"
 	BadTimestamp    Reason = "bad_timestamp"
 	FutureTimestamp Reason = "future_timestamp"
@@ -34,13 +36,15 @@ const (
 var explanations = map[Reason]string{
 	BadJSON:         "the line is not valid JSON, or is cut short",
 	NotARecord:      "the line is no archive record, Codex event or codex-lb log line",
+	UnplacedLine:    "the line of the log is none that quotalog knows, which is normal for a banner or a traceback",
+	CodexRollout:    "the line is from a session that the Codex CLI saved (a rollout file), which quotalog does not read",
 	BadDirection:    "the record's direction is neither server_to_codex nor codex_to_server",
 	BadTimestamp:    "the record has no timestamp like 2026-09-12T07:55:04+00:00, with a zone, from 2020 on",
 	FutureTimestamp: "the record is stamped over a minute ahead of the clock, so it takes effect at the time of the one before",
 	DamagedGzip:     "the gzip data is damaged",
 	ZeroBytes:       "there is a run of zero bytes",
 	OversizeEvent:   "a part of the event is over the size limit of 1 MiB",
-	BadIdentifier:   "an id or name is too long, or is not made of letters, digits and _.-:/+=",
+	BadIdentifier:   "an id or name is too long, holds what looks like a key or a token, or is not made of letters, digits and _.-:/+=",
 	TooManyFamilies: "the record or its account has more than 32 limit families",
 	TooManyAccounts: "the pool already holds 10,000 accounts",
 	TooManyRequests: "100,000 requests are already in flight",

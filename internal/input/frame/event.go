@@ -46,6 +46,17 @@ func (e *event) isRequest() bool {
 	return string(e.kind) == "response.create" || len(e.kind) == 0 && len(e.model) > 0
 }
 
+// matters reports whether an event from upstream gives more than a tick.
+func (e *event) matters() bool { return e.broken || e.isReport() || string(e.kind) == completed }
+
+// read consumes as much of an object as it needs.
+func (e *event) read(c *skim.Cursor) {
+	for c.Enter(); !e.settled && c.Member(); {
+		e.member(c)
+	}
+	e.broken = c.Broken()
+}
+
 func (e *event) json() string { return string(append(e.body, '}')) }
 
 // member consumes the value of c's current member.

@@ -20,6 +20,9 @@ type Frame struct {
 	Line        int64
 	// FromLog marks a line of the application log.
 	FromLog bool
+	// Bare marks such a line that has no stamp of its own. Its Time is that of
+	// its prefix or of a neighbour, if it has any.
+	Bare bool
 	// Urgent marks a tick that must pass even within one minute.
 	Urgent bool
 	// Oversize marks an event that lost a member to the size limit.

@@ -33,9 +33,13 @@ func decodeFully(line []byte) (f Frame, event object, ok bool) {
 	if carried, isText := payload["text"].(string); isText {
 		if carried = strings.TrimLeft(carried, " \t\r\n"); !strings.HasPrefix(carried, "{") {
 			var data []string
-			for _, field := range regexp.MustCompile("[\r\n]").Split(carried, -1) {
+			for _, field := range regexp.MustCompile("\r\n|[\r\n]").Split(carried, -1) {
 				if value, isData := strings.CutPrefix(field, "data:"); isData {
 					data = append(data, value)
+				} else if field == "" && strings.HasPrefix(strings.TrimLeft(strings.Join(data, ""), " \t"), "{") {
+					break // the first event is compared
+				} else if field == "" {
+					data = nil
 				}
 			}
 			carried = strings.Join(data, "\n")

@@ -17,7 +17,7 @@ type headers struct {
 }
 
 // readHeaders consumes a block of headers. The result is valid until the next call.
-func readHeaders(c *skim.Cursor, known *recent[headers]) *headers {
+func readHeaders(c *skim.Cursor, known *cache[headers]) *headers {
 	c.Peek()
 	if h := known.find(func(h *headers) bool { return c.SkipSame(h.json) }); h != nil {
 		return h

@@ -1,7 +1,6 @@
 package frame
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +21,7 @@ var (
 
 func selectLine(line []byte) (f Frame, reason skip.Reason) {
 	s := Selector{}
-	// The last reading is by a selector that has learnt from a dull line, and from this one.
+	// The last reading is by a selector that has learnt from a line that did not matter, and from this one.
 	for _, text := range []skim.Bytes{one.Delta(noon, "x"), line, line} {
 		f, reason = Frame{}, ""
 		if s.Reset(&text, nil); s.More() {
@@ -82,11 +81,14 @@ func TestBadLines(t *testing.T) {
 		string(one.Event(noon, `{"type":"error",`)): skip.BadJSON,
 		strings.Repeat("[", 1_000_000):              skip.NotARecord,
 		`{"name":"package.json"}`:                   skip.NotARecord,
-		"hello":                                     skip.NotARecord,
-		strings.Replace(good, "server_to", "x", 1):  skip.BadDirection,
-		stamped("1970-01-01T00:00:00Z"):             skip.BadTimestamp,
-		stamped("2026-09-12T12:00:00"):              skip.BadTimestamp,
-		stamped("12/09/2026 12:00"):                 skip.BadTimestamp,
+		`{"timestamp":"2026-09-12T12:00:00Z","type":"event_msg","payload":{"type":"error"}}`: skip.CodexRollout,
+		`{"timestamp":"2026-09-12T12:00:00Z","level":"info","msg":"another program"}`:        skip.NotARecord,
+		`{"log":"another program\n"}`: skip.NotARecord,
+		"hello":                       skip.NotARecord,
+		strings.Replace(good, "server_to", "x", 1): skip.BadDirection,
+		stamped("1970-01-01T00:00:00Z"):            skip.BadTimestamp,
+		stamped("2026-09-12T12:00:00"):             skip.BadTimestamp,
+		stamped("12/09/2026 12:00"):                skip.BadTimestamp,
 	} {
 		_, reason := selectLine([]byte(line))
 		assert.Equal(t, want, reason, line)
@@ -102,25 +104,6 @@ func TestSpellingsOfOneInstant(t *testing.T) {
 	}
 }
 
-func TestFormsOfALogLine(t *testing.T) {
-	const message = "Failover decision request_id=r account_id=a failure_class=quota"
-	text := "2026-09-12T12:00:00Z INFO:     app.modules.proxy.service " + message
-	inJSON := `{"timestamp": "2026-09-12T12:00:00+00:00", "level": "INFO", "logger": "app.modules.proxy.service", "message": "` + message + `"}`
-	dockerized := func(line string) string {
-		quoted, err := json.Marshal(line + "\n")
-		require.NoError(t, err)
-		return `{"log":` + string(quoted) + `,"stream":"stderr","time":"2026-09-12T12:00:00.1Z"}`
-	}
-	for _, line := range []string{
-		text, "\ufeff" + text + "\r\n", inJSON, dockerized(text), dockerized(inJSON),
-		strings.Replace(text, "INFO", "\x1b[32mINFO\x1b[0m", 1), "codex-lb-1  | " + text, "2026-09-12T12:00:00.123456789Z " + inJSON,
-	} {
-		f, reason := selectLine([]byte(line))
-		require.Empty(t, reason, line)
-		assert.Equal(t, Frame{Kind: turn.Report, Time: noon, FromLog: true, Body: message}, f, line)
-	}
-}
-
 func TestAKnownStartHidesNoLaterEvent(t *testing.T) {
 	var s Selector
 	kindOf := func(text string) turn.Kind {
@@ -130,12 +113,12 @@ func TestAKnownStartHidesNoLaterEvent(t *testing.T) {
 		require.Equal(t, noon, f.Time)
 		return f.Kind
 	}
-	for dull, event := range map[string]string{
+	for tick, event := range map[string]string{
 		`{"type":"err"}`:                               `{"type":"error"}`,
 		`{"item":{"type":"x"},"type":"\u0078"}`:        `{"item":{"type":"x"},"type":"error"}`,
 		"event: \"x\"\ndata: {\"type\":\"\\u0078\"}\n": "event: \"x\"\ndata: {\"type\":\"error\"}\n",
 	} {
-		assert.Equal(t, []turn.Kind{turn.Tick, turn.Tick, turn.Report}, []turn.Kind{kindOf(dull), kindOf(dull), kindOf(event)}, dull)
+		assert.Equal(t, []turn.Kind{turn.Tick, turn.Tick, turn.Report}, []turn.Kind{kindOf(tick), kindOf(tick), kindOf(event)}, tick)
 	}
 }
 

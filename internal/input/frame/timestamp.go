@@ -1,6 +1,8 @@
 package frame
 
 import (
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -14,6 +16,21 @@ func parseTime(text []byte) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	return t.UTC(), true
+}
+
+// prefixTime matches a time that names its zone, or Unix seconds at the start.
+var prefixTime = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d([.,]\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)|^\d{10}(\.\d+|\d{3,9})?\b`)
+
+// timeIn gives the time that a supervisor or a log tool put on a line, or zero.
+func timeIn(prefix []byte) time.Time {
+	text := prefixTime.Find(prefix)
+	if len(text) > 0 && text[4] != '-' {
+		seconds, _ := strconv.ParseInt(string(text[:10]), 10, 64)
+		nanos, _ := strconv.ParseInt((strings.TrimPrefix(string(text[10:]), ".") + "000000000")[:9], 10, 64)
+		text = time.Unix(seconds, nanos).UTC().AppendFormat(nil, time.RFC3339Nano)
+	}
+	t, _ := parseTime(text)
+	return t
 }
 
 // parseLooseTime takes the other ISO 8601 spellings that name a zone.

@@ -18,6 +18,9 @@ type Position struct {
 	Line int64 `json:"line"`
 	// Anchor is a checksum of the bytes just before Offset, in a growing file.
 	Anchor uint32 `json:"anchor"`
+	// LineTime is the time of the last log line before Offset, in Unix
+	// microseconds. A line that has none of its own takes it.
+	LineTime int64 `json:"line_time,omitzero"`
 }
 
 // Holds reports whether the file still has the bytes that led to a position.

@@ -23,6 +23,10 @@ type lines struct {
 	zerosEnd, cutByZero bool
 	// crossed is called when a line goes on past the end of a member.
 	crossed func()
+	// startsAnother is asked about the next member then. If that starts a record
+	// of its own, the line is interrupted: it stops, and goes on after finish.
+	startsAnother func([]byte) bool
+	interrupted   bool
 }
 
 func (l *lines) open(input io.Reader, zerosEnd bool) {
@@ -55,8 +59,9 @@ func (l *lines) fillAcrossMembers() bool {
 		}
 		l.crossed()
 		l.stop = nil
+		l.interrupted = l.fill() && l.startsAnother(l.unread)
 	}
-	return true
+	return !l.interrupted
 }
 
 // Next gives the next piece of the current line.
@@ -100,7 +105,10 @@ func (l *lines) fold() bool {
 	return l.whole && !l.cutByZero && l.fill() && bytes.IndexByte([]byte(" \t\r\n\"}]"), l.unread[0]) >= 0 && l.begin()
 }
 
-func (l *lines) finish() {
+// finish passes the rest of the line, and reports whether it stopped at an interruption.
+func (l *lines) finish() (interrupted bool) {
 	for l.Next() != nil { //nolint:revive // reading is the effect
 	}
+	interrupted, l.interrupted = l.interrupted, false
+	return interrupted
 }

@@ -28,10 +28,11 @@ func (s *scanner) scanPlain(from int64) {
 			s.add(Item{Frame: frame.Frame{Line: s.line}, Skip: skip.ZeroBytes, Detail: fmt.Sprint(zeros, " of them")})
 			s.complete = s.progress
 		}
-		if s.lines.whole {
-			s.settle(min(from+s.lines.taken, s.file.Size))
-		} else if s.file.Growing {
+		switch {
+		case !s.lines.whole && s.file.Growing:
 			s.rewind(s.complete)
+		case s.lines.whole && !s.selector.Unfinished():
+			s.settle(min(from+s.lines.taken, s.file.Size))
 		}
 		if s.flushDue(len(s.lines.unread) == 0) {
 			s.flush(Batch{})

@@ -2,10 +2,12 @@ package scan
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"runtime"
 	"strings"
+	"time"
 )
 
 // File is what to read.
@@ -106,6 +108,8 @@ func (r *Reader) place(c *chunk, b Batch) Batch {
 		b.Items[i].File = r.file.Name
 		b.Items[i].Line += c.firstLine
 	}
+	dateBareLines(b.Items, r.position.LineTime)
+	b.Safe.LineTime = cmp.Or(b.Safe.LineTime, r.position.LineTime)
 	b.Lines += c.firstLine
 	b.Safe.Line += c.firstLine
 	if r.file.Growing {
@@ -117,6 +121,22 @@ func (r *Reader) place(c *chunk, b Batch) Batch {
 		b.AtEnd = b.AtEnd || b.Safe.Offset >= r.file.Size
 	}
 	return b
+}
+
+// dateBareLines gives the log lines that came before any time in their chunk
+// the time of the line before the chunk, or else that of the next line.
+func dateBareLines(items []Item, before int64) {
+	var next time.Time
+	for i := len(items) - 1; i >= 0; i-- {
+		switch item := &items[i]; {
+		case !item.Time.IsZero():
+			next = item.Time
+		case item.Bare && before != 0:
+			item.Time = time.UnixMicro(before).UTC()
+		case item.Bare:
+			item.Time = next
+		}
+	}
 }
 
 func (r *Reader) dropHead() {

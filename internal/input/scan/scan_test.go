@@ -96,18 +96,19 @@ func TestGzip(t *testing.T) {
 		parts [][]byte
 		want  string
 	}{
-		"members":              {[][]byte{member(1), member(2, 3), synth.Member(), member(4)}, "1@1 2@2 3@3 4@4"},
-		"line across members":  {[][]byte{member(1), synth.Member(event(2), four[:90]), synth.Member(four[90:200]), synth.Member(four[200:]), member(5)}, "1@1 2@2 4@3 5@4"},
-		"no newline":           {[][]byte{synth.Member(bytes.TrimSpace(event(1))), synth.Member(bytes.TrimSpace(event(2)))}, "1@1 2@1"},
-		"bad line":             {[][]byte{synth.Member(event(1), four[:300], []byte("\n"), event(3))}, "1@1 bad_json@2 3@3"},
-		"unfinished last":      {[][]byte{member(1), member(2)[:200]}, "1@1"},
-		"only the trailer cut": {[][]byte{member(1), three[:len(three)-3]}, "1@1 3@2 4@3 5@4"},
-		"torn in the middle":   {[][]byte{member(1), member(2)[:200], member(3), member(4)}, "1@1 damaged_gzip@2 3@3 4@4"},
-		"torn after two lines": {[][]byte{member(1), three[:len(three)-22], member(6)}, "1@1 3@2 4@3 damaged_gzip@4 6@5"},
-		"torn, then zeros":     {[][]byte{three[:len(three)-22], make([]byte, 4096), member(6)}, "3@1 4@2 damaged_gzip@3 6@4"},
-		"zeros between":        {[][]byte{member(1), make([]byte, 9000), member(2)}, "1@1 damaged_gzip@2 2@3"},
-		"zeros first":          {[][]byte{make([]byte, 100), member(1)}, "damaged_gzip@1 1@2"},
-		"zeros last":           {[][]byte{member(1), make([]byte, 100)}, "1@1 damaged_gzip@2"},
+		"members":               {[][]byte{member(1), member(2, 3), synth.Member(), member(4)}, "1@1 2@2 3@3 4@4"},
+		"line across members":   {[][]byte{member(1), synth.Member(event(2), four[:90]), synth.Member(four[90:200]), synth.Member(four[200:]), member(5)}, "1@1 2@2 4@3 5@4"},
+		"no newline":            {[][]byte{synth.Member(bytes.TrimSpace(event(1))), synth.Member(bytes.TrimSpace(event(2)))}, "1@1 2@1"},
+		"member ends in a line": {[][]byte{synth.Member(event(1), four[:300]), member(2, 3)}, "1@1 bad_json@2 2@2 3@3"},
+		"bad line":              {[][]byte{synth.Member(event(1), four[:300], []byte("\n"), event(3))}, "1@1 bad_json@2 3@3"},
+		"unfinished last":       {[][]byte{member(1), member(2)[:200]}, "1@1"},
+		"only the trailer cut":  {[][]byte{member(1), three[:len(three)-3]}, "1@1 3@2 4@3 5@4"},
+		"torn in the middle":    {[][]byte{member(1), member(2)[:200], member(3), member(4)}, "1@1 damaged_gzip@2 3@3 4@4"},
+		"torn after two lines":  {[][]byte{member(1), three[:len(three)-22], member(6)}, "1@1 3@2 4@3 damaged_gzip@4 6@5"},
+		"torn, then zeros":      {[][]byte{three[:len(three)-22], make([]byte, 4096), member(6)}, "3@1 4@2 damaged_gzip@3 6@4"},
+		"zeros between":         {[][]byte{member(1), make([]byte, 9000), member(2)}, "1@1 damaged_gzip@2 2@3"},
+		"zeros first":           {[][]byte{make([]byte, 100), member(1)}, "damaged_gzip@1 1@2"},
+		"zeros last":            {[][]byte{member(1), make([]byte, 100)}, "1@1 damaged_gzip@2"},
 		"a member inside a member": {
 			[][]byte{member(1), stored(t, slices.Concat([]byte(`{"direction":"server_to_codex","timestamp":"2026-09-12T12:00:00Z","kind":"`),
 				bytes.Repeat([]byte("x"), 700), member(99), []byte("\"}\n"), event(2))), member(3)},
@@ -126,6 +127,57 @@ func TestGzip(t *testing.T) {
 			}
 			assert.Equal(t, []string{"1", "2", "3"}, ids)
 		})
+	}
+}
+
+func logLine(n int) string {
+	return fmt.Sprintf("2026-09-12T12:00:%02dZ INFO:     app.x Failover decision request_id=%[1]d\n", n)
+}
+
+func TestAMemberThatEndsInALineLosesNothingOfTheNext(t *testing.T) {
+	for _, line := range []string{string(event(1)), "host lb[1]: " + logLine(1), `{"level":"INFO","logger":"app.x","message":"Failover decision ","timestamp":"2026-09-12T12:00:01Z"}` + "\n"} {
+		next := synth.Member([]byte(strings.Replace(line, "12:00:01", "12:00:02", 1)))
+		for cut := 1; cut < len(line); cut += 3 {
+			start := synth.Member([]byte(line[:cut]))
+			got := drain(Start(t.Context(), file(slices.Concat(start, next)), Position{})).frames
+			require.NotEmpty(t, got, line[:cut])
+			require.Equal(t, noon.Add(2*time.Second), got[len(got)-1].Time, line[:cut])
+
+			got = drain(Start(t.Context(), file(slices.Concat(start, synth.Member([]byte(line[cut:])))), Position{})).frames
+			require.Len(t, got, 1, "a line may still go on in the next member: %s", line[:cut])
+		}
+	}
+}
+
+func TestALogResumesAtEveryLength(t *testing.T) {
+	const bare, piece = "No account selected model=m\n", "2026-09-12T12:00:59Z stderr "
+	data := []byte(logLine(1) + bare + "a banner\n" + bare + logLine(2) + piece + "P " + logLine(3)[:30] + "\n" + piece + "F " + logLine(3)[30:] + bare)
+	var at Position
+	seconds := map[int64]int{}
+	for size := range len(data) + 1 {
+		f := file(data[:size])
+		f.Growing = true
+		got := drain(Start(t.Context(), f, at))
+		for _, item := range got.frames {
+			seconds[item.Line] = item.Time.Second()
+		}
+		at = got.last.Safe
+	}
+	assert.Equal(t, map[int64]int{1: 1, 2: 1, 4: 1, 5: 2, 7: 3, 8: 3}, seconds)
+	assert.Equal(t, int64(len(data)), at.Offset)
+}
+
+func TestABareLineAtTheStartTakesTheNextLinesTime(t *testing.T) {
+	got := drain(Start(t.Context(), file([]byte("No account selected model=m\n"+logLine(5))), Position{}))
+	assert.Equal(t, noon.Add(5*time.Second), got.frames[0].Time)
+}
+
+func TestFirstIsWhatSavedPositionsKnowAFileBy(t *testing.T) {
+	const selected = "2026-09-12T12:00:01Z INFO:     app.x Selected account_id=a model=m\n"
+	for _, text := range []string{selected, "a banner\n2026-09-12T12:00:00Z No account selected \n2026-09-12T12:00:01Z INFO:     access\n" + logLine(2)} {
+		first := First(t.Context(), file([]byte(text)))
+		assert.Equal(t, noon.Add(time.Second), first.Time)
+		assert.Empty(t, first.Account+first.RequestID+first.Body)
 	}
 }
 

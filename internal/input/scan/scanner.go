@@ -43,9 +43,11 @@ type scanner struct {
 
 // progress is what has to be taken back when lines turn out to be damaged.
 type progress struct {
-	kept, weight       int
-	line               int64
-	last               time.Time
+	kept, weight int
+	line         int64
+	last         time.Time
+	// lastIsBare says that last is not a stamp of codex-lb's own.
+	lastIsBare         bool
 	hasRecords, hasLog bool
 }
 
@@ -53,6 +55,7 @@ var scanners = sync.Pool{New: func() any {
 	s := &scanner{members: &members{compressed: newCompressed()}, lines: lines{buffer: make([]byte, 64<<10)}}
 	s.fold = s.lines.fold
 	s.lines.crossed = func() { s.verified = s.complete }
+	s.lines.startsAnother = s.selector.StartsAnother
 	return s
 }}
 
@@ -60,25 +63,23 @@ func (s *scanner) reset(file *File, send func(Batch) bool) {
 	s.file, s.send, s.stopped, s.items = file, send, false, s.items[:0]
 	s.progress, s.complete, s.verified = progress{}, progress{}, progress{}
 	s.lines.count, s.lines.taken = 0, 0
+	s.selector.Forget()
 }
 
 // readLine reads the line that has just begun.
 func (s *scanner) readLine() {
 	first := s.lines.count
-	s.selector.Reset(&s.lines, s.fold)
 	var f frame.Frame
 	var reason skip.Reason
-	for reason == "" && !s.stopped && s.selector.More() {
-		if reason = s.selector.Next(&f); reason == "" {
-			f.Line = first
-			s.keep(&f)
-			s.flushIfHeavy()
+	for more := true; more; more = s.lines.finish() {
+		for s.selector.Reset(&s.lines, s.fold); !s.stopped && s.selector.More(); s.flushIfHeavy() {
+			if reason = s.selector.Next(&f); reason != "" {
+				s.add(Item{Frame: frame.Frame{Line: first}, Skip: reason})
+			} else {
+				f.Line = first
+				s.keep(&f)
+			}
 		}
-	}
-	s.lines.finish()
-	if reason != "" {
-		s.hasRecords = s.hasRecords || reason == skip.BadTimestamp || reason == skip.BadDirection
-		s.add(Item{Frame: frame.Frame{Line: first}, Skip: reason})
 	}
 	s.line = s.lines.count
 	// Without its newline, only a closed JSON record is sure to be all there.
@@ -102,12 +103,18 @@ func (s *scanner) flushIfHeavy() {
 }
 
 func (s *scanner) keep(f *frame.Frame) {
+	if f.Kind == turn.Tick && f.Time.IsZero() {
+		return
+	}
+	if f.Bare && f.Time.IsZero() {
+		f.Time = s.last
+	}
 	s.hasRecords, s.hasLog = true, s.hasLog || f.FromLog
-	if f.Kind != turn.Tick || f.InOtherMinute(s.last) {
+	if f.Kind != turn.Tick || f.InOtherMinute(s.last) || s.lastIsBare {
 		s.add(Item{Frame: *f})
 	}
 	if !f.Time.IsZero() {
-		s.last = f.Time
+		s.last, s.lastIsBare = f.Time, f.Bare
 	}
 }
 
@@ -126,13 +133,19 @@ func (s *scanner) rewind(p progress) {
 // settle notes that reading could start again at offset.
 func (s *scanner) settle(offset int64) {
 	s.safe, s.verified = Position{Offset: offset, Line: s.line}, s.progress
+	if s.hasLog && !s.last.IsZero() {
+		s.safe.LineTime = s.last.UnixMicro()
+	}
 }
 
 // flush sends the items, and a tick so that the last line's time is not lost.
 func (s *scanner) flush(b Batch) {
+	if b.AtEnd && !s.file.Growing && s.selector.Unfinished() {
+		s.add(Item{Frame: frame.Frame{Line: s.line}, Skip: skip.NotARecord})
+	}
 	b.Items = append(make([]Item, 0, len(s.items)+1), s.items...)
 	if !s.last.IsZero() {
-		b.Items = append(b.Items, Item{Frame: frame.Frame{Kind: turn.Tick, Time: s.last, Line: s.line, FromLog: s.hasLog}})
+		b.Items = append(b.Items, Item{Frame: frame.Frame{Kind: turn.Tick, Time: s.last, Line: s.line, FromLog: s.hasLog, Bare: s.lastIsBare}})
 	}
 	b.Lines, b.Safe, b.HasRecords, b.HasLog = s.line, s.safe, s.hasRecords, s.hasLog
 	clear(s.items)
