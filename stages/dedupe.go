@@ -16,11 +16,15 @@ import (
 
 var dedupeState = state.Declare[failures]("failures", 2)
 
-// Dedupe makes a failure count once. A line of the application log waits 5 s of
-// log time, and gives way to the archive's record of the same failure.
+// Dedupe makes a failure count once, and lets its most direct witness stand. A
+// remark waits 5 s of log time for a better one. A Turn that repeats a failure
+// goes on without it, if it has a Usage.
 func Dedupe(opts Options) pipeline.Stage {
 	failures := dedupeState.In(opts.State)
-	return pipeline.Named("dedupe", onTurns(func(ctx context.Context, t *turn.Turn, _ slog.Record, next slog.Handler) error {
+	return pipeline.Named("dedupe", onTurns(func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.Handler) error {
+		if t.Failure == nil && len(failures.Waiting) == 0 && len(failures.Held) == 0 {
+			return next.Handle(ctx, r)
+		}
 		for _, ready := range failures.filter(t) {
 			if err := next.Handle(ctx, ready.Record()); err != nil {
 				return err
@@ -31,120 +35,173 @@ func Dedupe(opts Options) pipeline.Stage {
 }
 
 const (
-	// patience is how long a log line waits for the archive's record of its failure.
+	// patience is how long a remark waits for a more direct witness.
 	patience = 5 * time.Second
-	// Clients reuse request ids, so reports further apart than this are two failures.
-	sameRequest = time.Minute
+	// moment is how long an outcome waits for the hold that explains it. Nothing
+	// waits longer once it keeps news from the store back.
+	moment      = time.Second
 	maxFailures = 512
 )
 
-// failures makes one failure count once, however many lines tell of it.
+// failures makes one failure count once, however many records tell of it.
 type failures struct {
-	// Waiting holds log lines, oldest first.
+	// Waiting holds the failures that a better witness may follow, oldest first.
 	Waiting []*turn.Turn `json:"waiting,omitempty"`
-	// Held holds the records that would bring a heartbeat before those lines.
+	// Held holds the records that would bring a heartbeat before those.
 	Held []*turn.Turn `json:"held,omitempty"`
 	// Told holds the latest failures that were passed on.
-	Told []failure `json:"told,omitempty"`
-}
-
-type failure struct {
-	Time      time.Time  `json:"time"`
-	Account   string     `json:"account,omitzero"`
-	RequestID string     `json:"request_id,omitzero"`
-	Code      string     `json:"code,omitzero"`
-	Class     turn.Class `json:"class"`
-	Logged    bool       `json:"logged,omitzero"`
-}
-
-func summary(t *turn.Turn) failure {
-	f := t.Failure
-	return failure{t.Time, t.Account, t.RequestID, f.Code, f.Class, f.Witness == turn.Remark}
-}
-
-// repeats reports whether a log line tells of the other failure.
-func (line failure) repeats(other failure) bool {
-	if line.RequestID != "" && other.RequestID != "" {
-		if line.RequestID != other.RequestID || line.Time.Sub(other.Time).Abs() > sameRequest {
-			return false
-		}
-		emptyPool := line.Class == turn.NoAccount
-		// A request that is retried can meet an overload and then a limit.
-		retried := line.Class == turn.Quota && slices.Contains([]turn.Class{turn.Overload, turn.Client, turn.Auth}, other.Class)
-		return line.Account == "" && !emptyPool || line.Account == other.Account && emptyPool == (other.Class == turn.NoAccount) && !retried
-	}
-	return line.Account != "" && line.Account == other.Account && line.Code == other.Code &&
-		line.Time.Sub(other.Time).Abs() <= patience && (!other.Logged || line.Time.Equal(other.Time))
+	Told []testimony `json:"told,omitempty"`
 }
 
 // filter takes in a turn, and gives those that can go on now.
-func (f *failures) filter(t *turn.Turn) (ready []*turn.Turn) {
-	for len(f.Waiting) > 0 && (t.Kind == turn.End || t.Time.Sub(f.Waiting[0].Time) > patience || len(f.Waiting) >= maxFailures) {
-		f.tell(f.Waiting[0])
-		ready, f.Waiting = append(ready, f.Waiting[0]), f.Waiting[1:]
-		ready = f.releaseHeld(ready)
-	}
+func (f *failures) filter(t *turn.Turn) []*turn.Turn {
+	ready := f.releaseWaiting(t)
 	switch {
-	case t.Kind == turn.Tick && len(f.Waiting) > 0:
-		return ready
-	case t.Failure != nil && t.Failure.Witness == turn.Remark:
-		f.hold(t)
-		return f.releaseHeld(ready)
+	case t.Kind == turn.Selection:
+		f.withdrawEmptyPool(t)
+	case t.Member != nil && t.Member.Standing != turn.Removed:
+		f.joinHold(t)
 	case t.Failure != nil:
-		record := summary(t)
-		f.Waiting = slices.DeleteFunc(f.Waiting, func(w *turn.Turn) bool { return summary(w).repeats(record) })
-		f.tell(t)
+		t = f.weigh(t)
 	}
-	f.Held = append(f.Held, t)
+	// A later tick takes the place of one that must be held.
+	if t != nil && (t.Kind != turn.Tick || f.inTime(t)) {
+		f.Held = append(f.Held, t)
+	}
 	return f.releaseHeld(ready)
 }
 
-// releaseHeld keeps log time within the minute of the first waiting line, so
-// that the next heartbeat reflects it.
+// releaseWaiting gives the failures that have waited long enough when t comes.
+func (f *failures) releaseWaiting(t *turn.Turn) (ready []*turn.Turn) {
+	hurry := fromStore(t) && !f.inTime(t) || slices.ContainsFunc(f.Held, fromStore)
+	for i := 0; i < len(f.Waiting); {
+		w, wait := f.Waiting[i], patience
+		if hurry || w.Failure.Witness == turn.Outcome {
+			wait = w.Slack + moment
+		}
+		if t.Kind != turn.End && (t.Undated || t.Time.Sub(w.Time) <= wait) && len(f.Waiting) < maxFailures {
+			i++
+			continue
+		}
+		f.tell(w)
+		f.Waiting = slices.Delete(f.Waiting, i, i+1)
+		ready = f.releaseHeld(append(ready, w))
+	}
+	return ready
+}
+
+// fromStore reports whether t can be a change in the store, which must show at once.
+func fromStore(t *turn.Turn) bool {
+	return t.Member != nil || t.Usage != nil || len(t.Readings) > 0 && t.Readings[0].Polled && !t.Readings[0].Unchanged
+}
+
+// inTime reports whether t keeps log time within the minute of the first
+// waiting failure, so that the next heartbeat reflects that.
+func (f *failures) inTime(t *turn.Turn) bool {
+	return len(f.Waiting) == 0 || t.Undated || !t.Time.After(quota.NextMinute(f.Waiting[0].Time))
+}
+
 func (f *failures) releaseHeld(ready []*turn.Turn) []*turn.Turn {
-	for len(f.Held) > 0 && (len(f.Waiting) == 0 || len(f.Held) > maxFailures || !f.Held[0].Time.After(quota.NextMinute(f.Waiting[0].Time))) {
+	for len(f.Held) > 0 && (len(f.Held) > maxFailures || f.inTime(f.Held[0])) {
 		ready, f.Held = append(ready, f.Held[0]), f.Held[1:]
 	}
 	return ready
 }
 
 func (f *failures) tell(t *turn.Turn) {
-	f.Told = append(f.Told[max(0, len(f.Told)+1-maxFailures):], summary(t))
+	f.Told = append(f.Told[max(0, len(f.Told)+1-maxFailures):], testimonyOf(t))
 }
 
-func (f *failures) hold(t *turn.Turn) {
-	line := summary(t)
-	if line.Class == turn.NoAccount {
+// weigh compares a failure with the others, and gives what of t goes on now, or nil.
+func (f *failures) weigh(t *turn.Turn) *turn.Turn {
+	if t.Failure.Class == turn.NoAccount {
 		f.absorbEarlierStep(t)
 	}
-	for i := range f.Told {
-		if line.repeats(f.Told[i]) {
-			return
+	r := testimonyOf(t)
+	f.Waiting = slices.DeleteFunc(f.Waiting, func(w *turn.Turn) bool {
+		return w.Failure.Witness > r.Witness && new(testimonyOf(w)).repeats(&r)
+	})
+	switch {
+	case r.Witness != turn.Verbatim && f.known(t, &r):
+	case r.Witness == turn.Remark, r.Witness == turn.Outcome && t.Account != "" && quota.Maybe429(t.Failure):
+		waiting := *t
+		waiting.Usage = nil
+		f.Waiting = append(f.Waiting, &waiting)
+	default:
+		f.tell(t)
+		return t
+	}
+	if t.Usage == nil {
+		return nil
+	}
+	t.Failure = nil
+	return t
+}
+
+// known reports whether another witness has told of t's failure.
+func (f *failures) known(t *turn.Turn, r *testimony) bool {
+	for i := len(f.Told) - 1; i >= 0; i-- {
+		// Each attempt has one outcome, so a second one is another attempt's.
+		if told := &f.Told[i]; (r.Witness == turn.Remark || told.Witness != turn.Outcome && !told.Summed) && r.repeats(told) {
+			told.Summed = told.Summed || r.Witness == turn.Outcome
+			return true
 		}
 	}
 	for _, w := range f.Waiting {
-		if !line.repeats(summary(w)) {
+		if r.Witness != turn.Remark || !r.repeats(new(testimonyOf(w))) {
 			continue
 		}
-		if w.Failure.Class == turn.Other && w.Account == t.Account {
+		if w.Failure.Class == turn.Other && w.Failure.Witness == turn.Remark && w.Account == t.Account {
 			t.Failure.Code = cmp.Or(w.Failure.Code, t.Failure.Code)
 			w.Failure = t.Failure
 		}
-		return
+		w.RequestID = cmp.Or(w.RequestID, t.RequestID)
+		return true
 	}
-	f.Waiting = append(f.Waiting, t)
+	return false
 }
 
-// absorbEarlierStep drops the line that told of the same empty pool before
-// codex-lb had a request id to put on it.
-func (f *failures) absorbEarlierStep(t *turn.Turn) {
+// takeWaiting removes and gives the newest waiting failure of a kind, or nil.
+func (f *failures) takeWaiting(such func(*turn.Turn) bool) *turn.Turn {
 	for i, w := range slices.Backward(f.Waiting) {
-		if w.Failure.Class == turn.NoAccount && w.RequestID == "" && w.Failure.Step < t.Failure.Step {
-			t.Model = cmp.Or(t.Model, w.Model)
+		if such(w) {
 			f.Waiting = slices.Delete(f.Waiting, i, i+1)
-			return
+			return w
 		}
 	}
+	return nil
+}
+
+// absorbEarlierStep drops the remark that told of the same empty pool before
+// codex-lb had a request id to put on it.
+func (f *failures) absorbEarlierStep(t *turn.Turn) {
+	step := cmp.Or(t.Failure.Step, turn.StepAnswer)
+	if w := f.takeWaiting(func(w *turn.Turn) bool {
+		return w.Failure.Class == turn.NoAccount && w.RequestID == "" && w.Failure.Step < step
+	}); w != nil {
+		t.Model = cmp.Or(t.Model, w.Model)
+	}
+}
+
+// withdrawEmptyPool drops the search that came to nothing before the one that selected an account.
+func (f *failures) withdrawEmptyPool(selection *turn.Turn) {
+	f.takeWaiting(func(w *turn.Turn) bool {
+		return w.Failure.Class == turn.NoAccount && w.Failure.Step == turn.StepCause && compatible(w.Model, selection.Model)
+	})
+}
+
+// joinHold gives a Membership the waiting failure that its hold is the answer
+// to. Neither says enough alone: one has the request, the other the reset.
+func (f *failures) joinHold(t *turn.Turn) {
+	w := f.takeWaiting(func(w *turn.Turn) bool {
+		return w.Account == t.Account && compatible(w.Seat, t.Seat) && quota.Maybe429(w.Failure) && quota.AtHold(t.Member.RefusedAt, w.Time)
+	})
+	if w == nil {
+		return
+	}
+	f.tell(w)
+	t.Failure, t.Behind = w.Failure, t.Time.Sub(w.Stamp())
+	t.RequestID, t.Transport, t.Model = w.RequestID, w.Transport, w.Model
 }
 
 // Upgrade reads version 1, in which only its step marked a remark.

@@ -44,9 +44,9 @@ func TestRecordedScenariosCountEachFailureOnce(t *testing.T) {
 		"ws_handshake_429":      {"c:quota c:blocked", "c:quota c:blocked"},
 		"bridge_handshake_429":  {":quota :quota", ":quota :quota"},
 		"deactivated":           {"b:auth b:blocked", "b:auth b:blocked"},
-		"auth_refresh_failed":   {"b:auth", "b:other"},
-		"error_400_http":        {"a:client", "a:other"},
-		"error_400_bridge":      {"a:client", "a:other"},
+		"auth_refresh_failed":   {"b:auth", "b:auth"},
+		"error_400_http":        {"a:client", "a:client"},
+		"error_400_bridge":      {"a:client", "a:client"},
 		"pool_exhausted":        {"c:quota c:blocked b:quota b:blocked" + strings.Repeat(" :no_account", 4), ":no_account :no_account :no_account :no_account"},
 		"pool_exhausted_bridge": {"c:quota c:blocked b:quota b:blocked :no_account :no_account", ":no_account :no_account"},
 	} {

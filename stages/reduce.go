@@ -14,19 +14,52 @@ import (
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
-var reduceState = state.Declare[requests]("requests", 1)
+var (
+	reduceState = state.Declare[requests]("requests", 1)
+	handleState = state.Declare[handles]("handles", 1)
+)
 
-// Reduce adds to a Turn what its request said, and reduces its snapshot to one
-// reading for each limit family: codex first, the rest by name.
+// Reduce adds to a Turn the account and seat of its handle, and what its request
+// said. It reduces its snapshot to one reading for each limit family: codex
+// first, the rest by name.
 func Reduce(opts Options) pipeline.Stage {
-	requests := reduceState.In(opts.State)
+	requests, handles := reduceState.In(opts.State), handleState.In(opts.State)
 	return pipeline.Named("reduce", onTurns(func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.Handler) error {
+		handles.resolve(t)
 		if !requests.join(t) {
 			opts.skip(skip.TooManyRequests, t.File, t.Line)
 		}
 		quota.NameFamilies(t)
 		return next.Handle(ctx, r)
 	}), "select", "normalize")
+}
+
+// handles gives the account and seat of each member, by codex-lb's own id.
+type handles map[string]member
+
+type member struct {
+	Account string `json:"account"`
+	Seat    string `json:"seat,omitzero"`
+}
+
+// resolve remembers a member, or adds to another turn whose it is.
+func (h *handles) resolve(t *turn.Turn) {
+	if t.Handle == "" || t.Member == nil && t.Seat != "" {
+		return
+	}
+	m, known := (*h)[t.Handle]
+	if known && t.Seat == "" {
+		t.Account, t.Seat = m.Account, m.Seat
+	}
+	switch {
+	case t.Member == nil:
+	case t.Member.Standing == turn.Removed:
+		delete(*h, t.Handle)
+	case *h == nil:
+		*h = handles{t.Handle: {t.Account, t.Seat}}
+	case known || len(*h) < quota.MaxAccounts:
+		(*h)[t.Handle] = member{t.Account, t.Seat}
+	}
 }
 
 const (
@@ -56,7 +89,7 @@ type request struct {
 // join remembers a request, or adds to an answer what its request said. It
 // reports false if a request had to be left out.
 func (r *requests) join(t *turn.Turn) bool {
-	if t.RequestID == "" {
+	if t.RequestID == "" || t.Usage != nil { // a summary of an attempt says it all itself
 		return true
 	}
 	if t.Kind == turn.Request {

@@ -18,7 +18,7 @@ type State = state.State
 
 // Account lists an account, which is then in the pool even before it is seen.
 type Account struct {
-	// ID is the account_id of entries.
+	// ID is the account_id of entries, or a prefix that fits one account.
 	ID string
 	// Seat, if set, narrows the listing to one seat of the workspace.
 	Seat string

@@ -69,11 +69,11 @@ func (b *builder) row(r *pool.Row) {
 	b.account(r.Account, r.Seat, r.Name, r.Plan)
 	b.text(field.Family, r.Family)
 	b.text(field.State, string(r.State))
-	b.bit(field.Blocked, r.State == pool.Blocked)
+	b.bit(field.Blocked, r.Blocked())
 	b.bit(field.Available, r.Available())
 	b.nonZero(field.ObservedAt, r.ObservedAt)
-	b.nonZero(field.BenchedUntil, r.BenchedUntil)
 	b.nonZero(field.ReturnsAt, r.ReturnsAt)
+	b.nonZero(field.BenchedUntil, r.BenchedUntil)
 	if block := r.Block; block != nil {
 		b.text(field.BlockReason, block.Reason)
 		b.count(field.BlockSince, block.Since)

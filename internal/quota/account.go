@@ -1,7 +1,6 @@
 package quota
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -27,28 +26,36 @@ type Account struct {
 	SeenAt time.Time `json:"seen_at"`
 	// Limits is in the order of compareFamilies.
 	Limits []*Limit `json:"limits,omitempty"`
-}
 
-func (a *Account) search(family string) (int, bool) {
-	return slices.BinarySearchFunc(a.Limits, family, func(l *Limit, family string) int { return compareFamilies(l.Family, family) })
+	// Member and Handle are what codex-lb holds of the account, if it is known to.
+	Member turn.Member `json:"member,omitzero"`
+	Handle string      `json:"handle,omitzero"`
+	// Last429 is the time of the latest refusal or throttle that was reported as such.
+	Last429 time.Time `json:"last_429,omitzero"`
+	// Inferred says that only its hold has told of the latest refusal.
+	Inferred     bool   `json:"inferred,omitzero"`
+	Unauthorized streak `json:"unauthorized,omitzero"`
+
+	// face saves looking up the pool's Faces.
+	face face
 }
 
 func (a *Account) find(family string) *Limit {
-	if i, ok := a.search(family); ok {
-		return a.Limits[i]
+	for _, l := range a.Limits {
+		if l.Family == family {
+			return l
+		}
 	}
 	return nil
 }
 
 // limit finds or adds a family, or gives nil if there are too many.
 func (a *Account) limit(family string) *Limit {
-	i, ok := a.search(family)
-	if !ok {
-		if len(a.Limits) >= field.MaxFamilies && family != turn.Codex {
-			return nil
-		}
-		a.Limits = slices.Insert(a.Limits, i, &Limit{Family: family})
+	if l := a.find(family); l != nil || len(a.Limits) >= field.MaxFamilies && family != turn.Codex {
+		return l
 	}
+	i, _ := slices.BinarySearchFunc(a.Limits, family, func(l *Limit, family string) int { return compareFamilies(l.Family, family) })
+	a.Limits = slices.Insert(a.Limits, i, &Limit{Family: family})
 	return a.Limits[i]
 }
 
@@ -70,20 +77,45 @@ func (p *Pool) account(t *turn.Turn) (*Account, skip.Reason) {
 	}
 	from, seats := p.seats(t.Account)
 	i, found := slices.BinarySearchFunc(seats, t.Seat, func(a *Account, seat string) int { return strings.Compare(a.Seat, seat) })
-	switch {
-	case found:
+	if found && t.Seat != "" {
 		return seats[i], ""
-	case len(seats) == 1 && (t.Seat == "" || seats[0].Seat == ""):
-		seats[0].Seat = cmp.Or(seats[0].Seat, t.Seat)
-		return seats[0], ""
-	case len(seats) > 1 && t.Seat == "":
-		return onlyRecent(seats, t.Time), ""
+	}
+	switch fit := p.candidates(seats, t); {
+	case found && (len(fit) == 0 || fit[0] == seats[i]):
+		return seats[i], ""
+	case len(fit) == 1 && t.Seat == "":
+		return fit[0], ""
+	case len(fit) == 1 && len(seats) == 1 && fit[0].Seat == "":
+		fit[0].Seat = t.Seat
+		p.regroup()
+		return fit[0], ""
+	case len(fit) > 1 && t.Seat == "":
+		return onlyRecent(fit, t.Time), ""
 	case len(p.Accounts) >= MaxAccounts:
 		return nil, skip.TooManyAccounts
 	}
 	a := &Account{ID: t.Account, Seat: t.Seat}
 	p.Accounts = slices.Insert(p.Accounts, from+i, a)
+	if len(p.roster.listings) > 0 {
+		p.regroup()
+	}
 	return a, ""
+}
+
+// candidates gives the seats that t could belong to, where its own Seat names none.
+func (p *Pool) candidates(seats []*Account, t *turn.Turn) []*Account {
+	such := func(is func(*Account) bool) []*Account {
+		return slices.DeleteFunc(slices.Clone(seats), func(a *Account) bool { return !is(a) })
+	}
+	if !p.Listed {
+		return seats
+	}
+	members := such(func(a *Account) bool { return a.isMember() && (t.Handle == "" || a.Handle == t.Handle) })
+	if len(members) > 0 || t.Member != nil {
+		return members
+	}
+	// An id that the list lacks is a deleted account's, even in a member's workspace.
+	return such(p.stranger)
 }
 
 func onlyRecent(seats []*Account, at time.Time) (only *Account) {

@@ -26,15 +26,25 @@ type Block struct {
 	LastRequest string `json:"last_request,omitzero"`
 	// Doubtful marks a block that rests only on what may have been throttles.
 	Doubtful bool `json:"doubtful,omitzero"`
+	// Logged marks a lockout that only the log has told of.
+	Logged bool `json:"logged,omitzero"`
+	// Pinned marks a lockout that is the account's standing. Nothing else ends it.
+	Pinned bool `json:"pinned,omitzero"`
+	// Witnesses has the last evidence by each input's clock.
+	Witnesses sightings `json:"witnesses,omitempty"`
 }
 
 // predates reports whether a request sent at start is news: one that was
 // already in flight says nothing about the block. With no block, all are.
-func (b *Block) predates(start time.Time) bool { return b == nil || start.After(b.EvidenceAt) }
+func (b *Block) predates(start time.Time, input string) bool {
+	return b == nil || start.After(latest(b.EvidenceAt, b.Witnesses.atMost(input)))
+}
 
 // deadline gives when and how the block ends if nothing more is heard.
 func (b *Block) deadline() (time.Time, string) {
 	switch {
+	case b.Pinned:
+		return never, pool.EndLapsed
 	case b.Until != 0:
 		return time.Unix(b.Until, 0).UTC(), pool.EndReset
 	case b.Doubtful:
@@ -47,6 +57,7 @@ func (b *Block) deadline() (time.Time, string) {
 // evidence is a record's claim that a limit is blocked.
 type evidence struct {
 	at      time.Time
+	input   string
 	reason  string
 	end     int64
 	window  string
@@ -57,6 +68,7 @@ type evidence struct {
 	// weak evidence does not know the reason well enough to replace another.
 	weak     bool
 	doubtful bool
+	logged   bool
 }
 
 // transition is a change of block; the zero value is none.
@@ -87,24 +99,48 @@ func statedEnd(t *turn.Turn) (end int64, allPast bool) {
 // fail applies a refusal or a lockout.
 func (l *Limit) fail(t *turn.Turn, now int64) transition {
 	f := t.Failure
-	e := evidence{at: t.Time.Add(t.Slack), reason: pool.ReasonAuth, request: t.RequestID}
-	if e.at.Before(l.FreeAt) {
+	e := evidence{at: t.Time.Add(t.Slack), input: t.Input, reason: pool.ReasonAuth, request: t.RequestID}
+	if t.Member != nil { // a hold can be found long after, and has only the second of its 429
+		e.at = time.Unix(t.Member.RefusedAt, int64(time.Second-1)).UTC()
+	}
+	if e.at.Before(l.freeAt(t.Input)) {
 		return transition{}
 	}
 	if f.IsRefusal() {
-		e.reason, e.refusal, e.doubtful = string(f.Class), true, f.Doubtful
-		// Only upstream's own answer tells depleted credits from a rate limit.
-		e.weak = f.Witness != turn.Verbatim && l.Block != nil && l.Block.Reason == pool.ReasonCredits
-		e.end, e.stale = statedEnd(t)
-		if f.WindowMinutes != nil && *f.WindowMinutes > 0 {
-			e.window = LengthName(*f.WindowMinutes)
-		}
-	}
-	if f.Class == turn.NoCredits {
-		l.Credits.Has, l.Credits.Unlimited = nil, nil
+		l.refuse(t, &e)
+	} else {
+		e.logged = f.LockedOut && f.Witness == turn.Remark
 	}
 	l.ObservedAt = latest(l.ObservedAt, t.Time)
 	return l.block(e, now)
+}
+
+// refuse fills in a refusal's evidence, and takes back what spoke against one.
+func (l *Limit) refuse(t *turn.Turn, e *evidence) {
+	f := t.Failure
+	l.CreditsFailed = l.CreditsFailed || usable(l.Credits) && !f.Doubtful
+	for i := range l.Windows {
+		l.Windows[i].Served, l.Windows[i].Disproved = false, false
+	}
+	e.reason, e.refusal, e.doubtful = string(f.Class), true, f.Doubtful
+	// Only upstream's own answer tells depleted credits from a rate limit.
+	e.weak = f.Witness != turn.Verbatim && l.Block != nil && l.Block.Reason == pool.ReasonCredits
+	e.end, e.stale = statedEnd(t)
+	if f.WindowMinutes != nil && *f.WindowMinutes > 0 {
+		e.window = LengthName(*f.WindowMinutes)
+	}
+	if f.Witness != turn.Outcome || e.end != 0 {
+		return
+	}
+	// A summary has no reset, so the end is a guess that must not replace a known one.
+	switch w := l.nearlyFull(); {
+	case l.Block != nil && l.Block.Until != 0:
+		e.end = l.Block.Until
+	case w != nil:
+		e.end = w.ResetAt
+	default:
+		e.doubtful = true
+	}
 }
 
 // block starts a block, or adds evidence to the one that is open.
@@ -112,7 +148,10 @@ func (l *Limit) block(e evidence, now int64) transition {
 	if w := l.binding(); e.end == 0 && e.reason != pool.ReasonAuth && w != nil {
 		e.end = w.ResetAt
 	}
-	fresh := Block{Block: pool.Block{Reason: e.reason, Since: e.at.Unix(), Until: e.end}, EvidenceAt: e.at, Doubtful: e.doubtful}
+	if w := l.stopper(); e.reason != pool.ReasonAuth && w != nil && w.ResetAt > e.end+tolerance && !usable(l.Credits) {
+		e.end, e.window = w.ResetAt, w.name()
+	}
+	fresh := Block{Block: pool.Block{Reason: e.reason, Since: e.at.Unix(), Until: e.end}, EvidenceAt: e.at, Doubtful: e.doubtful, Logged: e.logged}
 	if e.reason != pool.ReasonAuth {
 		fresh.Window = l.blockingWindow(e)
 	}
@@ -142,8 +181,10 @@ func (b *Block) add(e evidence, fresh *Block, current bool) (replaced bool) {
 	b.count(e)
 	switch {
 	case news && sameReason:
+		b.Logged = b.Logged && e.logged
 		b.confirm(fresh, e.window != "")
-	case news && !e.weak:
+	case news && !e.weak && !b.Pinned:
+		b.Logged = e.logged
 		b.Reason, b.Until, b.Window, b.Doubtful = fresh.Reason, fresh.Until, fresh.Window, fresh.Doubtful
 		return true
 	}
@@ -151,6 +192,7 @@ func (b *Block) add(e evidence, fresh *Block, current bool) (replaced bool) {
 }
 
 func (b *Block) count(e evidence) {
+	b.Witnesses.note(e.input, e.at)
 	if e.refusal {
 		b.Refusals++
 	}
@@ -192,9 +234,9 @@ func (l *Limit) blockingWindow(e evidence) string {
 func (l *Limit) unblock(at time.Time, how string) transition {
 	ending := &pool.Ending{Block: l.Block.Block, How: how}
 	l.Block = nil
-	if how != pool.EndEarly {
+	if how == pool.EndReset || how == pool.EndLapsed {
 		l.FreeAt, l.Reached = latest(l.FreeAt, at), false
-		l.dropWindows(func(w Window) bool { return near(w.ResetAt, ending.Until) })
+		l.dropWindows(at, func(w *Window) bool { return near(w.ResetAt, ending.Until) })
 	}
 	for len(l.Past) >= maxSpans || len(l.Past) > 0 && l.Past[0].To < at.Add(-Horizon).Unix() {
 		l.Past = l.Past[1:] // snapshots share the spans, so none is ever overwritten

@@ -16,6 +16,7 @@ var classes = map[string]turn.Class{
 	"insufficient_quota":                turn.NoCredits,
 	"credit_balance_exhausted":          turn.NoCredits,
 	"organization_spend_limit_exceeded": turn.NoCredits,
+	"organization_usage_limit_exceeded": turn.NoCredits,
 	"project_spend_limit_exceeded":      turn.NoCredits,
 
 	"rate_limit_exceeded": turn.Throttle,
@@ -32,12 +33,16 @@ var classes = map[string]turn.Class{
 	"context_length_exceeded":            turn.Client,
 	"invalid_prompt":                     turn.Client,
 	"cyber_policy":                       turn.Client,
+	"misalignment_policy_violation":      turn.Client,
 	"bio_policy":                         turn.Client,
 }
 
-// lockouts are the auth errors that no retry or token refresh mends.
+// lockouts are the auth errors that no retry or token refresh mends. codex-lb
+// also counts token_expired as final, but only as the answer to a refresh.
 var lockouts = map[string]bool{
 	"token_invalidated": true, "token_revoked": true, "refresh_token_invalidated": true,
+	"refresh_token_expired": true, "refresh_token_reused": true, "invalid_grant": true,
+	"app_session_terminated": true, "account_session_expired": true, "account_auth_invalidated": true,
 	"account_deactivated": true, "account_suspended": true, "account_deleted": true, "deactivated_workspace": true,
 }
 
@@ -84,6 +89,10 @@ func classOfStatus(f *turn.Failure) turn.Class {
 		return turn.Client
 	case f.Status/100 == 5, f.Code == "server_error", f.Type == "server_error":
 		return turn.Overload
+	case f.Status == 0 && f.Code == "invalid_api_key":
+		return turn.Auth
+	case f.Status == 0 && (f.Code == "invalid_request_error" || f.Code == "invalid_value"):
+		return turn.Client
 	default:
 		return turn.Other
 	}

@@ -1,125 +1,144 @@
 package quota
 
 import (
+	"log/slog"
 	"slices"
 	"time"
 
-	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
-// forgetAfter is how long an account that is not blocked stays unseen in the pool.
+// forgetAfter is how long an account that is neither blocked nor a member stays unseen in the pool.
 const forgetAfter = 8 * day
 
-// Listener hears what the passing of time brings, in order.
-type Listener struct {
-	Change func(pool.Change) error
-	// Beat, if not nil, gets the state on each whole minute.
-	Beat func(pool.Snapshot) error
-}
+var never = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// Advance moves log time forward to t; never back. A minute's heartbeat waits
-// until time is past it, so that it reflects a record stamped with that minute.
-func (p *Pool) Advance(t time.Time, to Listener) error {
+// Listener hears the changes, shifts and heartbeats that the passing of time brings, in order.
+type Listener func(slog.Record) error
+
+// Advance moves log time forward to t; never back. With beats, it gives the
+// state on each whole minute. A heartbeat waits until time is past its minute, so
+// that it reflects a record stamped with that minute.
+func (p *Pool) Advance(t time.Time, beats bool, tell Listener) error {
 	if !t.After(p.Now) {
 		return nil
 	}
 	for p.NextBeat.Before(t) {
-		switch empty := len(p.Accounts) == 0; {
-		case to.Beat == nil, p.Now.IsZero(), empty && len(p.Roster) == 0:
+		switch {
+		case !beats, p.Now.IsZero(), len(p.Accounts) == 0 && len(p.roster.listings) == 0:
 			p.NextBeat = NextMinute(t)
-		case empty && t.Sub(p.NextBeat) > forgetAfter:
-			// Listed accounts are never forgotten, but years of silence need no heartbeats.
+		case t.Sub(p.NextBeat) > forgetAfter && !slices.ContainsFunc(p.Accounts, func(a *Account) bool { return a.active(p.Now) }):
+			// Members and listed accounts are never forgotten, but years of silence need no heartbeats.
 			p.NextBeat = NextMinute(t.Add(-forgetAfter))
 		default:
-			if err := p.beat(to); err != nil {
+			if err := p.beat(tell); err != nil {
 				return err
 			}
 		}
 	}
-	return p.moveTo(t, to)
+	return p.moveTo(t, tell)
 }
 
 // Finish gives the heartbeat that is still owed if input ends on a whole minute.
-func (p *Pool) Finish(to Listener) error {
-	if to.Beat == nil || p.Now.IsZero() || p.NextBeat.After(p.Now) {
+func (p *Pool) Finish(tell Listener) error {
+	if p.Now.IsZero() || p.NextBeat.After(p.Now) {
 		return nil
 	}
-	return p.beat(to)
+	return p.beat(tell)
 }
 
 // NextMinute gives the time of the first heartbeat that reflects t.
 func NextMinute(t time.Time) time.Time { return t.Add(time.Minute - 1).Truncate(time.Minute) }
 
-func (p *Pool) beat(to Listener) error {
-	if err := p.moveTo(p.NextBeat, to); err != nil {
+func (p *Pool) beat(tell Listener) error {
+	if err := p.moveTo(p.NextBeat, tell); err != nil {
 		return err
 	}
 	p.NextBeat = p.NextBeat.Add(time.Minute)
 	if s := p.Snapshot(); len(s.Rows) > 0 {
-		return to.Beat(s)
+		return tell(s.Record())
 	}
 	return nil
 }
 
-// moveTo ends the blocks and forgets the accounts that are due by t.
-func (p *Pool) moveTo(t time.Time, to Listener) error {
-	p.Now = t
-	if t.Before(p.due) {
-		return nil
+// moveTo stops at each time up to t at which something is due.
+func (p *Pool) moveTo(t time.Time, tell Listener) error {
+	if p.Now.IsZero() {
+		p.Now = t
 	}
-	var changes []pool.Change
-	p.due = t.Add(forgetAfter)
-	p.Accounts = slices.DeleteFunc(p.Accounts, func(a *Account) bool {
-		changes = append(changes, p.endBlocks(a)...)
-		a.Limits = slices.DeleteFunc(a.Limits, func(l *Limit) bool { return l.retires() && !t.Before(l.ObservedAt.Add(Horizon)) })
-		due := a.due()
-		if due.After(t) && due.Before(p.due) {
-			p.due = due
-		}
-		return !due.After(t)
-	})
-	slices.SortStableFunc(changes, func(a, b pool.Change) int { return a.Time.Compare(b.Time) })
-	for _, c := range changes {
-		if err := to.Change(c); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p *Pool) endBlocks(a *Account) (changes []pool.Change) {
-	for _, l := range a.Limits {
-		if l.Block == nil {
-			continue
-		}
-		if at, how := l.Block.deadline(); !at.After(p.Now) {
-			ending := l.unblock(at, how).ended
-			if listing, _ := p.Roster.lookup(a.ID, a.Seat); !listing.Ignore {
-				changes = append(changes, pool.Change{Time: at, Row: a.row(l, listing, at.Unix()), Ending: ending})
+	for !p.due.After(t) {
+		p.Now = latest(p.Now, p.due)
+		p.expire()
+		news := p.news
+		p.news = nil
+		for _, r := range news {
+			if err := tell(r); err != nil {
+				return err
 			}
 		}
 	}
-	return changes
+	p.Now = t
+	return nil
+}
+
+// expire ends the windows and blocks, and forgets the families and accounts, that are due.
+func (p *Pool) expire() {
+	p.due = never
+	for _, a := range p.Accounts {
+		for _, l := range a.Limits {
+			l.expireWindows(p.Now.Unix())
+			if l.Block == nil {
+				continue
+			}
+			if at, how := l.Block.deadline(); !at.After(p.Now) {
+				p.announce(a, l, at, l.unblock(at, how))
+			}
+		}
+	}
+	before := len(p.Accounts)
+	p.Accounts = slices.DeleteFunc(p.Accounts, func(a *Account) bool {
+		a.Limits = slices.DeleteFunc(a.Limits, func(l *Limit) bool { return l.retires() && !p.Now.Before(l.ObservedAt.Add(Horizon)) })
+		due := a.due(p.Now)
+		if due.After(p.Now) {
+			p.due = earliest(p.due, due)
+		}
+		return !due.After(p.Now)
+	})
+	if len(p.Accounts) < before {
+		p.regroup()
+	}
+	p.shiftAll(p.Now)
 }
 
 // retires reports whether the family leaves the state once upstream stops reporting it.
 func (l *Limit) retires() bool { return l.Family != turn.Codex && l.Block == nil }
 
+// active reports whether the account was seen of late, or has a block that will end.
+func (a *Account) active(now time.Time) bool {
+	return now.Sub(a.SeenAt) < forgetAfter || slices.ContainsFunc(a.Limits, func(l *Limit) bool { return l.Block != nil && !l.Block.Pinned })
+}
+
 // due gives the next time at which the account changes with no record.
-func (a *Account) due() time.Time {
-	var times []time.Time
-	blocked := false
+func (a *Account) due(now time.Time) time.Time {
+	due, kept := never, a.isMember()
 	for _, l := range a.Limits {
 		if l.Block != nil {
 			at, _ := l.Block.deadline()
-			times, blocked = append(times, at), true
+			due, kept = earliest(due, at), true
 		} else if l.retires() {
-			times = append(times, l.ObservedAt.Add(Horizon))
+			due = earliest(due, l.ObservedAt.Add(Horizon))
+		}
+		for i := range l.Windows {
+			if w := &l.Windows[i]; l.Reached || w.used() >= nearlyFull {
+				due = earliest(due, time.Unix(w.end(), 0).UTC())
+			}
 		}
 	}
-	if !blocked {
-		times = append(times, a.SeenAt.Add(forgetAfter))
+	if a.Member.HeldUntil > now.Unix() {
+		due = earliest(due, time.Unix(a.Member.HeldUntil, 0).UTC())
 	}
-	return slices.MinFunc(times, time.Time.Compare)
+	if !kept {
+		due = earliest(due, a.SeenAt.Add(forgetAfter))
+	}
+	return due
 }

@@ -25,6 +25,9 @@ func familyName(id, name string) string {
 // NameFamilies gives each of t's readings its family, as far as t alone can
 // tell, and leaves one reading a family.
 func NameFamilies(t *turn.Turn) {
+	if len(t.Readings) == 0 {
+		return
+	}
 	for i := range t.Readings {
 		r := &t.Readings[i]
 		r.Name = cmp.Or(r.Name, nameOf(t.Readings, r.ID))
@@ -52,7 +55,7 @@ func nameOf(readings []turn.Reading, id string) string {
 // unlabelledMain gives an event's main block, if nothing says whose it is.
 func unlabelledMain(t *turn.Turn) *turn.Reading {
 	for i := range t.Readings {
-		if r := &t.Readings[i]; r.Main && r.ID == "" && r.Name == "" && r.Family == turn.Codex {
+		if r := &t.Readings[i]; r.Main && !r.Polled && r.ID == "" && r.Name == "" && r.Family == turn.Codex {
 			return r
 		}
 	}
@@ -86,6 +89,9 @@ func agree[N int64 | float64](a, b *N, slack N) bool {
 
 // mergeReadings sorts by family and folds readings of one family into the main one.
 func mergeReadings(t *turn.Turn) {
+	if len(t.Readings) < 2 {
+		return
+	}
 	slices.SortStableFunc(t.Readings, func(a, b turn.Reading) int {
 		return cmp.Or(compareFamilies(a.Family, b.Family), trueFirst(a.Main, b.Main))
 	})
@@ -126,8 +132,13 @@ func trueFirst(a, b bool) int {
 
 // settleFamilies finishes NameFamilies with the families that the account reported before.
 func (a *Account) settleFamilies(t *turn.Turn) {
+	if len(t.Readings) == 0 {
+		return
+	}
 	for i := range t.Readings {
-		if r := &t.Readings[i]; r.Name == "" && r.Family == familyName(r.ID, "") {
+		if r := &t.Readings[i]; r.Polled && r.Family == turn.Codex {
+			r.Family = a.familyByResets(r)
+		} else if r.Name == "" && r.Family == familyName(r.ID, "") {
 			r.Family = cmp.Or(a.familyWithID(r.ID), r.Family)
 		} else if l := a.find(strings.ToLower(r.ID)); r.Name != "" && l != nil && l.Family != turn.Codex && a.find(r.Family) == nil {
 			l.Family = r.Family // it was known only by its id
@@ -140,6 +151,41 @@ func (a *Account) settleFamilies(t *turn.Turn) {
 		}
 	}
 	mergeReadings(t)
+}
+
+// familyByResets tells whose numbers a stored codex reading has: codex-lb also
+// files those of a model's own limit there, when a turn or a 429 brings them.
+func (a *Account) familyByResets(r *turn.Reading) string {
+	codex := a.find(turn.Codex)
+	for _, l := range a.Limits {
+		if codex == nil || l == codex {
+			continue
+		}
+		// Two reports of one reset can differ by the rounding of both.
+		if off, used := l.distance(r); used && off <= tolerance {
+			if own, _ := codex.distance(r); off+2 < own {
+				return l.Family
+			}
+		}
+	}
+	return turn.Codex
+}
+
+// distance gives how many seconds r's resets are off the limit's, and whether a window is used in both.
+func (l *Limit) distance(r *turn.Reading) (seconds int64, used bool) {
+	for _, s := range r.Slots() {
+		if s.Window == "" || s.ResetAt == nil {
+			continue
+		}
+		i := slices.IndexFunc(l.Windows, func(w Window) bool { return w.Kind == s.Window })
+		if i < 0 {
+			return farthestReset, false
+		}
+		w := &l.Windows[i]
+		seconds = max(seconds, w.ResetAt-*s.ResetAt, *s.ResetAt-w.ResetAt)
+		used = used || w.used() > 0 && s.UsedPercent != nil && *s.UsedPercent > 0
+	}
+	return seconds, used
 }
 
 func (a *Account) familyWithID(id string) string {
@@ -167,12 +213,9 @@ func (a *Account) whoRefused(t *turn.Turn) string {
 		}
 		return cmp.Or(a.familyWithID(id), familyName(id, ""))
 	}
-	if end, _ := statedEnd(t); end != 0 {
-		for _, l := range a.Limits {
-			if slices.ContainsFunc(l.Windows, func(w Window) bool { return w.used() > 0 && near(w.ResetAt, end) }) {
-				return l.Family
-			}
-		}
+	end, _ := statedEnd(t)
+	if l, _ := a.resettingAt(end); l != nil {
+		return l.Family
 	}
 	return a.modelFamily(t.Model)
 }

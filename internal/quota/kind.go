@@ -8,14 +8,26 @@ import (
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
-// usualMinutes gives the length of each kind of window.
-var usualMinutes = map[string]int64{"5h": 300, "1d": 1440, "7d": 10080, "30d": 43200}
+// kinds gives the usual length of each kind of window.
+var kinds = [...]struct {
+	name    string
+	minutes int64
+}{{"5h", 300}, {"1d", 1440}, {"7d", 10080}, {"30d", 43200}}
+
+func usualMinutes(kind string) int64 {
+	for _, k := range kinds {
+		if k.name == kind {
+			return k.minutes
+		}
+	}
+	return 0
+}
 
 // kindOf gives the kind whose length is within 5% of minutes, or "".
 func kindOf(minutes *int64) string {
-	for kind, usual := range usualMinutes {
-		if minutes != nil && agree(minutes, &usual, usual/20) {
-			return kind
+	for _, k := range kinds {
+		if minutes != nil && agree(minutes, &k.minutes, k.minutes/20) {
+			return k.name
 		}
 	}
 	return ""

@@ -15,6 +15,12 @@ type Limit struct {
 	ID      string       `json:"id,omitzero"`
 	Windows []Window     `json:"windows,omitempty"`
 	Credits turn.Credits `json:"credits,omitzero"`
+	// CreditsFailed marks credits in spite of which the account was refused.
+	CreditsFailed bool `json:"credits_failed,omitzero"`
+	// Polled says that readings come with or without traffic.
+	Polled bool `json:"polled,omitzero"`
+	// Renewals has the latest of each window.
+	Renewals []Renewal `json:"renewals,omitempty"`
 	// Reached is upstream's own word on the limit.
 	Reached bool        `json:"reached,omitzero"`
 	Block   *Block      `json:"block,omitzero"`
@@ -23,10 +29,14 @@ type Limit struct {
 	ObservedAt time.Time `json:"observed_at,omitzero"`
 	// ReadAt is the time of the newest reading. Older ones change nothing.
 	ReadAt time.Time `json:"read_at,omitzero"`
-	// FreeAt is the latest time at which the limit is known to have been free.
-	// Older evidence starts no block.
-	FreeAt time.Time `json:"free_at,omitzero"`
+	// FreeAt is when the last block ran out, and Successes when requests were last accepted.
+	FreeAt    time.Time `json:"free_at,omitzero"`
+	Successes sightings `json:"successes,omitempty"`
 }
+
+// freeAt gives the latest time, by an input's clock, at which the limit is known
+// to have been free. Older evidence starts no block.
+func (l *Limit) freeAt(input string) time.Time { return latest(l.FreeAt, l.Successes.atLeast(input)) }
 
 // inFlight is how long a turn is taken to have run when its request was not seen.
 const inFlight = 30 * time.Second
@@ -37,19 +47,6 @@ func startOf(t *turn.Turn) time.Time {
 		return t.Time.Add(-inFlight)
 	}
 	return t.Started
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-func isTrue(flag *bool) bool { return flag != nil && *flag }
-
-func usable(c turn.Credits) bool {
-	return isTrue(c.Unlimited) || isTrue(c.Has) && (c.Balance == nil || *c.Balance > 0)
 }
 
 // denies reports whether a reading's flags say that requests are not allowed.
@@ -68,11 +65,11 @@ func hasFullSlot(r *turn.Reading) bool {
 }
 
 // frees reports whether a reading shows that the limit takes requests.
-func frees(r *turn.Reading, credits turn.Credits) bool {
+func (l *Limit) frees(r *turn.Reading, credits turn.Credits) bool {
 	switch {
 	case r.FromHeaders:
 		return false
-	case isTrue(r.Allowed), usable(credits):
+	case isTrue(r.Allowed), usable(credits) && (!l.CreditsFailed || l.Block == nil), gained(l.Credits, credits):
 		return true
 	default:
 		measured := r.Primary.Window != "" && r.Primary.UsedPercent != nil || r.Secondary.Window != "" && r.Secondary.UsedPercent != nil
@@ -80,27 +77,19 @@ func frees(r *turn.Reading, credits turn.Credits) bool {
 	}
 }
 
-// read applies one reading.
+// read applies a reading that came with a turn.
 func (l *Limit) read(t *turn.Turn, r *turn.Reading, now int64) transition {
-	var credits turn.Credits
-	if l.Family == turn.Codex {
-		credits = t.Credits
-	}
-	start, free := startOf(t), frees(r, credits)
-	late := t.Time.Before(l.ReadAt) || t.Time.Before(l.FreeAt) || l.Block != nil && t.Time.Before(l.Block.EvidenceAt)
+	credits := l.creditsOf(t)
+	start, free := startOf(t), l.frees(r, credits)
+	late := t.Time.Before(l.ReadAt) || t.Time.Before(l.freeAt(t.Input)) || l.Block != nil && t.Time.Before(l.Block.EvidenceAt)
 	blocking := denies(r) && !free
 	if late || !r.FromHeaders && l.outdates(t, blocking) {
 		return transition{}
 	}
 
-	l.ReadAt, l.ObservedAt = t.Time, latest(l.ObservedAt, start)
-	if r.ID != "" && l.Family != turn.Codex {
-		l.ID = canonicalID(r.ID)
-	}
-	if credits != (turn.Credits{}) {
-		l.Credits = credits
-	}
-	l.readWindows(r, t.Stamp())
+	l.ObservedAt = latest(l.ObservedAt, start)
+	l.readCredits(credits)
+	l.readWindows(t, r)
 	if !r.FromHeaders {
 		l.Reached = denies(r) || isTrue(r.LimitReached)
 	}
@@ -108,9 +97,12 @@ func (l *Limit) read(t *turn.Turn, r *turn.Reading, now int64) transition {
 
 	switch outdated := hasFullSlot(r) && l.binding() == nil; {
 	case free:
-		return l.succeed(start, t.Time)
-	case blocking && !usable(l.Credits) && !outdated:
-		return l.block(evidence{at: t.Time, reason: pool.ReasonQuota, weak: true}, now)
+		if l.Block != nil && l.Polled {
+			l.serveFull(false)
+		}
+		return l.succeed(start, t)
+	case blocking && !l.hasCredits() && !outdated:
+		return l.block(evidence{at: t.Time, input: t.Input, reason: pool.ReasonQuota, weak: true}, now)
 	default:
 		return transition{}
 	}
@@ -122,10 +114,12 @@ func (l *Limit) outdates(t *turn.Turn, denial bool) bool {
 	switch {
 	case denial && t.Started.IsZero():
 		return false
+	case l.Block != nil && denial:
+		return !t.Started.After(l.Block.EvidenceAt)
 	case l.Block != nil:
-		return !l.Block.predates(startOf(t))
+		return !l.Block.predates(startOf(t), t.Input)
 	default:
-		return denial && len(l.Past) > 0 && t.Started.Unix() < l.Past[len(l.Past)-1].To && t.Started.Before(l.FreeAt)
+		return denial && len(l.Past) > 0 && t.Started.Unix() < l.Past[len(l.Past)-1].To && t.Started.Before(l.freeAt(t.Input))
 	}
 }
 
@@ -134,23 +128,37 @@ func (l *Limit) complete(t *turn.Turn) transition {
 	if t.Started.IsZero() && l.Block == nil {
 		l.ObservedAt = latest(l.ObservedAt, startOf(t))
 	}
-	if t.Started.IsZero() || !l.Block.predates(t.Started) {
+	if t.Started.IsZero() || !l.Block.predates(t.Started, t.Input) {
 		return transition{}
 	}
 	l.ObservedAt = latest(l.ObservedAt, t.Started)
 	// With credits, a turn runs although the window is full.
 	if l.Block != nil || t.Started.After(l.ReadAt) && !usable(l.Credits) {
-		l.Reached = false
-		l.dropWindows(func(w Window) bool { return w.full() })
+		if l.Reached = false; l.Polled {
+			l.serveFull(true)
+		} else {
+			l.dropWindows(t.Time, (*Window).full)
+		}
 	}
-	return l.succeed(t.Started, t.Time)
+	return l.succeed(t.Started, t)
 }
 
-// succeed notes that a request sent at start was accepted.
-func (l *Limit) succeed(start, at time.Time) transition {
-	l.FreeAt = latest(l.FreeAt, start)
-	if l.Block == nil {
+// serveFull notes that upstream took a request in spite of the full windows.
+// They are kept, since the next poll is likely to repeat them.
+func (l *Limit) serveFull(disproved bool) {
+	for i := range l.Windows {
+		if w := &l.Windows[i]; w.full() && !usable(l.Credits) {
+			w.Served, w.Disproved = true, disproved
+		}
+	}
+}
+
+// succeed notes that a request sent at start was accepted, as t shows.
+func (l *Limit) succeed(start time.Time, t *turn.Turn) transition {
+	l.Successes.note(t.Input, start)
+	if l.Block == nil || l.Block.Pinned {
 		return transition{}
 	}
-	return l.unblock(at, pool.EndEarly)
+	l.CreditsFailed = false
+	return l.unblock(latest(t.Time, time.Unix(l.Block.Since, 0)), pool.EndEarly)
 }

@@ -2,6 +2,7 @@ package quota
 
 import (
 	"cmp"
+	"log/slog"
 	"time"
 
 	"github.com/quotalog/quotalog/pipeline/skip"
@@ -18,66 +19,99 @@ type Pool struct {
 	NextBeat time.Time `json:"next_beat,omitzero"`
 	// Accounts is sorted by id, then seat.
 	Accounts []*Account `json:"accounts,omitempty"`
-	Roster   Roster     `json:"-"`
+	// Listed says that the members are the whole pool.
+	Listed bool `json:"listed,omitzero"`
+	// Faces is what the shifts so far have told, by account and seat.
+	Faces map[string]face `json:"faces,omitempty"`
 
+	roster roster
 	// Nothing expires before due; zero when that is not known.
 	due time.Time
+	// inStep is false while Faces may have accounts too many or too few.
+	inStep bool
+	// news holds the changes and shifts that the caller has yet to get.
+	news []slog.Record
 }
 
-// Apply takes in one turn, once log time has reached it. It completes t with
-// what only the state can tell: the seat, the plan, the alias and who refused.
-// A reason other than "" says which limit kept a part of t out.
-func (p *Pool) Apply(t *turn.Turn) ([]pool.Change, skip.Reason) {
-	a, reason := p.account(t)
-	if a == nil {
-		// An account that nobody keeps gives the same answers as a new one.
-		a = &Account{ID: t.Account, Seat: t.Seat}
-		_, _ = p.apply(a, t)
-		return nil, reason
+// Apply takes in one turn, once log time has reached it, and gives the changes
+// and shifts that follow. It completes t with what only the state can tell: the
+// seat, the plan, the alias and who refused. A reason other than "" says which
+// limit kept a part of t out.
+func (p *Pool) Apply(t *turn.Turn) (news []slog.Record, reason skip.Reason) {
+	switch {
+	case t.Kind == turn.Census:
+		p.census()
+	case t.Member != nil && t.Member.Standing == turn.Removed:
+		p.remove(t)
+	case t.Undated && t.Member == nil:
+		p.complete(t)
+	case t.Account != "" || t.Failure != nil || len(t.Readings) > 0:
+		var a *Account
+		if a, reason = p.account(t); a == nil {
+			p.complete(t)
+			break
+		}
+		reason = p.apply(a, t)
+		if p.due = earliest(p.due, a.due(p.Now)); p.inStep {
+			p.shift(a, p.Now)
+		}
 	}
-	changes, reason := p.apply(a, t)
-	if due := a.due(); due.Before(p.due) {
-		p.due = due
+	if !p.inStep && !p.Now.IsZero() {
+		p.shiftAll(p.Now)
 	}
-	return changes, reason
+	news, p.news = p.news, nil
+	return news, reason
 }
 
-func (p *Pool) apply(a *Account, t *turn.Turn) (changes []pool.Change, reason skip.Reason) {
-	if a.Plan == "" || !t.Time.Before(a.SeenAt) {
-		a.Plan = cmp.Or(t.Plan, a.Plan)
-	}
-	a.SeenAt = latest(a.SeenAt, t.Time)
-	listing, _ := p.Roster.lookup(a.ID, a.Seat)
-	a.Name = cmp.Or(t.Alias, a.Name)
-	t.Seat, t.Plan, t.Alias = a.Seat, cmp.Or(t.Plan, a.Plan), cmp.Or(t.Alias, listing.Name, a.Name)
+// complete fills in a turn that changes no state, as for an account that is new.
+func (p *Pool) complete(t *turn.Turn) {
+	known := len(p.news)
+	p.apply(&Account{ID: t.Account, Seat: t.Seat}, t)
+	p.news = p.news[:known]
+}
 
+func (p *Pool) apply(a *Account, t *turn.Turn) (reason skip.Reason) {
 	now := p.Now.Unix()
 	for _, l := range a.Limits {
 		l.expireWindows(now)
 	}
+	if t.Member != nil {
+		p.stand(a, t)
+		t.Alias = "" // codex-lb's alias gives way to the listing's
+	}
+	a.identify(t, p.listing(a))
+
 	change := func(family string, apply func(*Limit) transition) {
-		l := a.limit(family)
-		if l == nil {
+		if l := a.limit(family); l != nil {
+			p.announce(a, l, t.Time, apply(l))
+		} else {
 			reason = skip.TooManyFamilies
-			return
-		}
-		if tr := apply(l); tr != (transition{}) && !listing.Ignore {
-			changes = append(changes, pool.Change{Time: t.Time, Row: a.row(l, listing, now), Ending: tr.ended})
 		}
 	}
-
 	a.settleFamilies(t)
 	for i := range t.Readings {
-		r := &t.Readings[i]
-		change(r.Family, func(l *Limit) transition { return l.read(t, r, now) })
+		if r := &t.Readings[i]; r.Polled {
+			change(r.Family, func(l *Limit) transition { return l.poll(t, r, now) })
+			change(r.Family, func(l *Limit) transition { return l.blockIfFull(t, now) })
+		} else {
+			change(r.Family, func(l *Limit) transition { return l.read(t, r, now) })
+		}
 	}
-	fail := func(l *Limit) transition { return l.fail(t, now) }
-	switch f := t.Failure; {
+	if t.Failure != nil && a.echoesHold(t) {
+		t.Failure = nil
+	}
+	f := t.Failure
+	if f != nil && t.Member == nil && (f.IsRefusal() || f.Class == turn.Throttle) {
+		a.Last429 = t.Time
+	}
+	switch lockedOut := a.lockedOut(t); {
 	case f.IsRefusal():
 		f.Family = cmp.Or(f.Family, a.whoRefused(t))
-		change(f.Family, fail)
-	case f != nil && f.LockedOut:
-		change(turn.Codex, fail)
+		change(f.Family, func(l *Limit) transition { return l.fail(t, now) })
+	case lockedOut:
+		change(turn.Codex, func(l *Limit) transition { return l.fail(t, now) })
+	case t.Kind == turn.Selection:
+		change(turn.Codex, func(l *Limit) transition { return l.selected(t) })
 	case t.Kind == turn.Completion && !t.Prewarm:
 		// Only upstream's word makes a model's own limit known.
 		if family := a.modelFamily(t.Model); a.find(family) != nil || family == turn.Codex && !t.Started.IsZero() {
@@ -86,5 +120,33 @@ func (p *Pool) apply(a *Account, t *turn.Turn) (changes []pool.Change, reason sk
 	case f != nil && a.modelFamily(t.Model) == turn.Codex:
 		a.limit(turn.Codex) // any other error only shows that the account is in the pool
 	}
-	return changes, reason
+	return reason
+}
+
+// identify takes in who t says that the account is, and fills in what t lacks.
+func (a *Account) identify(t *turn.Turn, listing Listing) {
+	if a.Plan == "" || !a.isMember() && !t.Time.Before(a.SeenAt) {
+		a.Plan = cmp.Or(t.Plan, a.Plan)
+	}
+	a.SeenAt, a.Name = latest(a.SeenAt, t.Time), cmp.Or(t.Alias, a.Name)
+	t.Seat, t.Plan, t.Alias = cmp.Or(t.Seat, a.Seat), cmp.Or(t.Plan, a.Plan), cmp.Or(t.Alias, listing.Name, a.Name)
+}
+
+// announce tells of a block's start or end, unless the account is not in the pool.
+func (p *Pool) announce(a *Account, l *Limit, at time.Time, tr transition) {
+	if tr == (transition{}) {
+		return
+	}
+	listing := p.listing(a)
+	if listing.Ignore || p.stranger(a) {
+		return
+	}
+	c := &pool.Change{Time: at, Row: a.row(l, listing, p.Now.Unix()), Ending: tr.ended}
+	if c.Ending != nil {
+		c.Time = latest(at, time.Unix(c.Ending.Since, 0).UTC())
+		if c.Ending.How == pool.EndRemoved {
+			c.Row.State, c.Row.ReturnsAt = pool.Removed, 0
+		}
+	}
+	p.news = append(p.news, c.Record())
 }

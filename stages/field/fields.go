@@ -56,8 +56,8 @@ var (
 
 // Keys of state, blocked and unblocked entries.
 var (
-	State         = declare("state", Word, "`ok`, `on_credits`, `full`, `blocked`, `benched` or `paused`.")
-	Blocked       = declare("blocked", Number, "1 while blocked, else 0.")
+	State         = capped("state", Word, 8, "`ok`, `on_credits`, `full`, `blocked`, `benched` or `paused`; `removed` on the entry that ends a deleted account's block.")
+	Blocked       = declare("blocked", Number, "1 while there is a block, even on a paused account; else 0.")
 	Available     = declare("available", Number, "1 for `ok` and `on_credits`, else 0.")
 	ObservedAt    = declare("observed_at", Instant, "The time of the newest evidence.")
 	BenchedUntil  = declare("benched_until", Instant, "When codex-lb's own hold on the account ends, whatever the state.")

@@ -51,8 +51,10 @@ func (r *Row) rank() (group int, within float64) {
 		return 1, r.fullest()
 	case r.ReturnsAt != 0:
 		return 2, float64(r.ReturnsAt)
-	default:
+	case r.State != Paused:
 		return 3, 0
+	default:
+		return 4, 0
 	}
 }
 

@@ -26,6 +26,8 @@ const (
 	Paused State = "paused"
 	// Benched is codex-lb's hold on an account that upstream has not blocked.
 	Benched State = "benched"
+	// Removed is only on the change that ends the block of an account that has left.
+	Removed State = "removed"
 )
 
 // Snapshot is the pool at one instant. It shares nothing that changes later.
@@ -110,6 +112,28 @@ type Totals struct {
 	NextResetAt int64  `json:"next_reset_at,omitzero"`
 	ExhaustsAt  int64  `json:"exhausts_at,omitzero"`
 }
+
+// Add counts an account by its row for family codex.
+func (t *Totals) Add(r *Row) {
+	t.Accounts++
+	switch {
+	case r.Available():
+		t.Available++
+	case r.State == Paused:
+		t.Paused++
+	case r.State == Benched:
+		t.Benched++
+	}
+	if r.Blocked() {
+		t.Blocked++
+	}
+	if r.ReturnsAt != 0 && (t.NextResetAt == 0 || r.ReturnsAt < t.NextResetAt) {
+		t.NextResetAt = r.ReturnsAt
+	}
+}
+
+// Blocked reports whether the limit has a block, which a paused account can have too.
+func (r *Row) Blocked() bool { return r.State == Blocked || r.Block != nil }
 
 // Available reports whether the limit can take a request.
 func (r *Row) Available() bool { return r.State.Available() }

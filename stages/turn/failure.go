@@ -28,6 +28,15 @@ const (
 	Remark
 )
 
+// The steps at which codex-lb remarks on one failure, in its order.
+const (
+	// StepCause is what went wrong. With class NoAccount, another search may yet succeed.
+	StepCause = iota + 1
+	StepDecision
+	// StepAnswer is the error that the client gets. It names no account.
+	StepAnswer
+)
+
 // Failure is an error, from upstream or from codex-lb's own log.
 type Failure struct {
 	Type   string `json:"type,omitzero"`

@@ -11,18 +11,25 @@ func AccountWide(id string) bool {
 }
 
 // wellKnown names the families whose id often comes without a name.
-var wellKnown = map[string]string{
-	"codex_bengalfox":      "gpt-5.3-codex-spark",
-	"base_model_inference": "gpt-reserve",
+var wellKnown = [...]struct{ id, family string }{
+	{"codex_bengalfox", "gpt-5.3-codex-spark"},
+	{"base_model_inference", "gpt-reserve"},
 }
 
 // FamilyOfID gives the family of a well-known limit id, or "".
-func FamilyOfID(id string) string { return wellKnown[id] }
+func FamilyOfID(id string) string {
+	for _, known := range wellKnown {
+		if known.id == id {
+			return known.family
+		}
+	}
+	return ""
+}
 
 // HasOwnLimit reports whether a model, in lower case, is well known to be a family.
 func HasOwnLimit(model string) bool {
-	for _, family := range wellKnown {
-		if family == model {
+	for _, known := range wellKnown {
+		if known.family == model {
 			return true
 		}
 	}

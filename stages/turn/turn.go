@@ -8,6 +8,7 @@
 package turn
 
 import (
+	"encoding/json"
 	"log/slog"
 	"time"
 
@@ -94,6 +95,23 @@ type Turn struct {
 // Stamp gives the time that the record's writer put on it, which its entries
 // have and its relative resets count from.
 func (t *Turn) Stamp() time.Time { return t.Time.Add(-t.Behind) }
+
+// LogValue prints t as JSON, with its kind by name and without its Handle.
+func (t *Turn) LogValue() slog.Value { return slog.AnyValue(printed{t.Kind.String(), fields(*t), nil}) }
+
+// printed hides two of a Turn's fields behind others of their names.
+type printed struct {
+	Kind string `json:"kind"`
+	fields
+	Handle *struct{} `json:"handle,omitzero"`
+}
+
+type fields Turn
+
+func (p printed) String() string {
+	text, _ := json.Marshal(p) // a Turn's numbers are all finite
+	return string(text)
+}
 
 // Finding is one thing in a record that quotalog does not understand.
 type Finding struct {

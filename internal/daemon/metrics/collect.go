@@ -87,8 +87,9 @@ func (p *points) pool(s *pool.Snapshot) {
 
 func (p *points) row(r *pool.Row) {
 	p.flag(LimitReached, r.Reached, r.Account, r.Seat, r.Family)
-	p.flag(Blocked, r.State == pool.Blocked, r.Account, r.Seat, r.Family)
+	p.flag(Blocked, r.Blocked(), r.Account, r.Seat, r.Family)
 	p.flag(Available, r.Available(), r.Account, r.Seat, r.Family)
+	p.add(State, 1, r.Account, r.Seat, r.Family, string(r.State))
 	p.instant(ReturnsAt, r.ReturnsAt, r.Account, r.Seat, r.Family)
 	if r.Block != nil {
 		p.instant(BlockedSince, r.Block.Since, r.Account, r.Seat, r.Family, r.Block.Reason)
@@ -103,8 +104,6 @@ func (p *points) row(r *pool.Row) {
 	p.add(Failures, 0, r.Account, r.Seat, r.Family)
 	if r.Family == turn.Codex {
 		p.add(AccountInfo, 1, r.Account, r.Seat, r.Name, r.Plan)
-		p.flag(Paused, r.State == pool.Paused, r.Account, r.Seat)
-		p.flag(Benched, r.State == pool.Benched, r.Account, r.Seat)
 		p.instant(BenchedUntil, r.BenchedUntil, r.Account, r.Seat)
 		p.observed(CreditBalance, r.Balance, r.Account, r.Seat)
 	}

@@ -1,0 +1,102 @@
+package quota
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+// A hold is codex-lb's answer to a 429. It tells the second of the 429 and an
+// end, but not whether that was a refusal or a throttle, nor of which limit.
+
+// AtHold reports whether a failure at a time can be the 429 of the second refusedAt.
+func AtHold(refusedAt int64, at time.Time) bool {
+	return refusedAt != 0 && agree(&refusedAt, new(at.Unix()), 2)
+}
+
+// Maybe429 reports whether a failure can be one that codex-lb answers with a
+// hold. A refusal on the bridge is summed up as a broken stream.
+func Maybe429(f *turn.Failure) bool {
+	return f.IsRefusal() || f.Class == turn.Throttle || f.Class == turn.Other && f.Witness != turn.Verbatim
+}
+
+// explainHold makes a refusal of the new 429 in t's Member, if a window explains
+// it and nobody has told of it yet. t may bring a vaguer report of the same 429.
+func (a *Account) explainHold(t *turn.Turn) {
+	m := t.Member
+	l, w := a.refusedWindow(m.HeldUntil, t.Model)
+	switch {
+	case w == nil, t.Failure != nil && t.Failure.Class == turn.Throttle:
+		return
+	case t.Failure == nil && AtHold(m.RefusedAt, a.Last429):
+		if b := l.Block; b != nil && b.Doubtful {
+			b.Until, b.Window, b.Doubtful = w.ResetAt, w.name(), false
+		}
+		return
+	case t.Failure == nil:
+		t.Failure, t.Behind, a.Inferred = &turn.Failure{}, t.Time.Sub(time.Unix(m.RefusedAt, 0)), true
+	}
+	f := t.Failure
+	f.Witness, f.Doubtful, f.Family = turn.Outcome, false, cmp.Or(f.Family, l.Family)
+	if !f.IsRefusal() {
+		f.Class = turn.Quota
+	}
+	if near(w.ResetAt, m.HeldUntil) {
+		f.ResetsAt = new(w.ResetAt)
+	}
+}
+
+// echoesHold reports whether t is a second report of a refusal that a hold alone has shown.
+func (a *Account) echoesHold(t *turn.Turn) bool {
+	f := t.Failure
+	if !a.Inferred || t.Member != nil || f.Witness == turn.Verbatim || !Maybe429(f) || !AtHold(a.Member.RefusedAt, t.Time) {
+		return false
+	}
+	a.Inferred = false
+	return true
+}
+
+// refusedWindow gives the window that explains a hold until a time, or nil.
+func (a *Account) refusedWindow(until int64, model string) (*Limit, *Window) {
+	if l, w := a.resettingAt(until); w != nil {
+		return l, w
+	}
+	for _, l := range a.Limits {
+		if w := l.nearlyFull(); w != nil && (model == "" || l.Family == a.modelFamily(model)) {
+			return l, w
+		}
+	}
+	return nil, nil
+}
+
+// resettingAt gives the fullest of the used windows that reset at about a time, or nil.
+func (a *Account) resettingAt(end int64) (limit *Limit, window *Window) {
+	for _, l := range a.Limits {
+		for i := range l.Windows {
+			if w := &l.Windows[i]; w.used() > 0 && near(w.ResetAt, end) && (window == nil || w.used() > window.used()) {
+				limit, window = l, w
+			}
+		}
+	}
+	return limit, window
+}
+
+// benched reports whether codex-lb holds back an account that upstream has not
+// blocked, for a cause that still stands.
+func (a *Account) benched(now int64) bool {
+	m := &a.Member
+	if m.Standing != turn.Held || m.HeldUntil <= now || a.find(turn.Codex).Block != nil {
+		return false
+	}
+	_, cause := a.resettingAt(m.HeldUntil)
+	for _, l := range a.Limits {
+		if slices.ContainsFunc(l.Renewals, func(r Renewal) bool {
+			return r.At.Unix() > m.RefusedAt && (near(r.Due, m.HeldUntil) && (cause == nil || cause.used() < nearlyFull) || cause == nil && m.RefusedAt != 0 && r.Relief)
+		}) {
+			return false
+		}
+	}
+	return true
+}

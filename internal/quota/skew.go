@@ -1,0 +1,68 @@
+package quota
+
+import (
+	"slices"
+	"time"
+)
+
+// skew is how far apart the clocks of two inputs may be.
+const skew = 30 * time.Second
+
+// sighting is a time by one input's clock.
+type sighting struct {
+	Input string    `json:"input,omitzero"`
+	At    time.Time `json:"at"`
+}
+
+// doubt gives how far off the time may be by another input's clock. An input
+// with no name matches any.
+func (s sighting) doubt(input string) time.Duration {
+	if s.Input == input || s.Input == "" || input == "" {
+		return 0
+	}
+	return skew
+}
+
+// sightings holds the last time at which each input saw something.
+type sightings []sighting
+
+func (all *sightings) note(input string, at time.Time) {
+	for i := range *all {
+		if s := &(*all)[i]; s.Input == input {
+			s.At = latest(s.At, at)
+			return
+		}
+	}
+	// The new one outdoes those that are this much older, by any clock.
+	*all = append(slices.DeleteFunc(*all, func(s sighting) bool { return at.Sub(s.At) > 2*skew }), sighting{input, at})
+}
+
+// atLeast gives the earliest that the last sighting can have been, by input's clock.
+func (all sightings) atLeast(input string) (at time.Time) {
+	for _, s := range all {
+		at = latest(at, s.At.Add(-s.doubt(input)))
+	}
+	return at
+}
+
+// atMost gives the latest that it can have been.
+func (all sightings) atMost(input string) (at time.Time) {
+	for _, s := range all {
+		at = latest(at, s.At.Add(s.doubt(input)))
+	}
+	return at
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func earliest(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
