@@ -33,7 +33,9 @@ type Account struct {
 	// Last429 is the time of the latest refusal or throttle that was reported as such.
 	Last429 time.Time `json:"last_429,omitzero"`
 	// Inferred says that only its hold has told of the latest refusal.
-	Inferred     bool   `json:"inferred,omitzero"`
+	Inferred bool `json:"inferred,omitzero"`
+	// HoldKept says that the hold has outlasted the readings that should have lifted it.
+	HoldKept     bool   `json:"hold_kept,omitzero"`
 	Unauthorized streak `json:"unauthorized,omitzero"`
 
 	// face saves looking up the pool's Faces.

@@ -11,6 +11,10 @@ import (
 // A hold is codex-lb's answer to a 429. It tells the second of the 429 and an
 // end, but not whether that was a refusal or a throttle, nor of which limit.
 
+// In seconds: the least that codex-lb guesses for a 429 which says nothing of
+// its end, and the age at which it calls a reading stale.
+const shortestGuess, longestPoll = 30, 180
+
 // AtHold reports whether a failure at a time can be the 429 of the second refusedAt.
 func AtHold(refusedAt int64, at time.Time) bool {
 	return refusedAt != 0 && agree(&refusedAt, new(at.Unix()), 2)
@@ -26,7 +30,7 @@ func Maybe429(f *turn.Failure) bool {
 // it and nobody has told of it yet. t may bring a vaguer report of the same 429.
 func (a *Account) explainHold(t *turn.Turn) {
 	m := t.Member
-	l, w := a.refusedWindow(m.HeldUntil, t.Model)
+	l, w := a.refusedWindow(m, t.Model)
 	switch {
 	case w == nil, t.Failure != nil && t.Failure.Class == turn.Throttle:
 		return
@@ -58,10 +62,13 @@ func (a *Account) echoesHold(t *turn.Turn) bool {
 	return true
 }
 
-// refusedWindow gives the window that explains a hold until a time, or nil.
-func (a *Account) refusedWindow(until int64, model string) (*Limit, *Window) {
-	if l, w := a.resettingAt(until); w != nil {
+// refusedWindow gives the window that explains a hold, or nil.
+func (a *Account) refusedWindow(m *turn.Member, model string) (*Limit, *Window) {
+	if l, w := a.resettingAt(m.HeldUntil); w != nil {
 		return l, w
+	}
+	if m.HeldUntil != 0 && m.HeldUntil-m.RefusedAt < shortestGuess { // a throttle's "try again in"
+		return nil, nil
 	}
 	for _, l := range a.Limits {
 		if w := l.nearlyFull(); w != nil && (model == "" || l.Family == a.modelFamily(model)) {
@@ -90,13 +97,24 @@ func (a *Account) benched(now int64) bool {
 	if m.Standing != turn.Held || m.HeldUntil <= now || a.find(turn.Codex).Block != nil {
 		return false
 	}
+	// A hold until a window's reset is lifted at the first selection after a
+	// newer reading, unless codex-lb has been restarted.
 	_, cause := a.resettingAt(m.HeldUntil)
-	for _, l := range a.Limits {
-		if slices.ContainsFunc(l.Renewals, func(r Renewal) bool {
-			return r.At.Unix() > m.RefusedAt && (near(r.Due, m.HeldUntil) && (cause == nil || cause.used() < nearlyFull) || cause == nil && m.RefusedAt != 0 && r.Relief)
-		}) {
-			return false
+	if cause != nil && m.RefusedAt != 0 && !a.HoldKept && a.find(turn.Codex).ReadAt.Unix() > m.RefusedAt+1 {
+		return false
+	}
+	return !slices.ContainsFunc(a.Limits, func(l *Limit) bool {
+		return slices.ContainsFunc(l.Renewals, func(r Renewal) bool {
+			return r.At.Unix() > m.RefusedAt && (near(r.Due, m.HeldUntil) || cause == nil && m.RefusedAt != 0 && r.Relief)
+		})
+	})
+}
+
+// keepHolds notes the holds that codex-lb has not lifted although it had no account for t.
+func (p *Pool) keepHolds(t *turn.Turn) {
+	for _, a := range p.Accounts {
+		if m := &a.Member; m.Standing == turn.Held && !a.HoldKept && t.Time.Unix() > m.RefusedAt+longestPoll && a.modelFamily(t.Model) == turn.Codex {
+			a.HoldKept, p.inStep = true, false
 		}
 	}
-	return true
 }

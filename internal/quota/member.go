@@ -85,6 +85,7 @@ func (p *Pool) stand(a *Account, t *turn.Turn) {
 		p.announce(a, codex, t.Time, codex.blockIfFull(t, now))
 	}
 	if refused {
+		a.Inferred, a.HoldKept = false, false
 		a.explainHold(t)
 	}
 }

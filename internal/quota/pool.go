@@ -56,6 +56,9 @@ func (p *Pool) Apply(t *turn.Turn) (news []slog.Record, reason skip.Reason) {
 			p.shift(a, p.Now)
 		}
 	}
+	if t.Failure != nil && t.Failure.Class == turn.NoAccount && !t.Undated {
+		p.keepHolds(t)
+	}
 	if !p.inStep && !p.Now.IsZero() {
 		p.shiftAll(p.Now)
 	}

@@ -82,6 +82,7 @@ func TestEveryMetric(t *testing.T) {
 		`"additional_rate_limits":{"spark":{"allowed":false,"limit_reached":true}}}`)
 	v := viewtest.View(t, start, a.Reading(start, hours, week), spark, a.Overload(start), a.Refusal(start, hours))
 	v.Snapshot.Rows[0].Windows[1].ExhaustsAt, v.Snapshot.Totals.ExhaustsAt = 1234, 5678
+	v.Snapshot.Rows[0].BenchedUntil, v.Snapshot.Listed = 4321, true
 	v.Read.Bytes, v.Read.Lines, v.Tally.Skips[skip.BadJSON], v.Delivered = 100, 4, 3, time.Now().Add(-time.Hour)
 	v.Delivery = loki.Stats{Delivered: 7, Retried: 2, Failing: true, Refused: map[string]int64{"too_old": 5}}
 	v.Snapshot.Rows[0].Windows[1].SizeUSD, v.Snapshot.Totals.State = 90, pool.Empty
@@ -118,6 +119,12 @@ func TestEveryMetric(t *testing.T) {
 		"codexlb_account_info a plus s":                   1,
 		"codexlb_credits_balance a s":                     0,
 		"codexlb_pool_accounts":                           1,
+		"codexlb_account_state a codex s blocked":         1,
+		"codexlb_account_state a spark s blocked":         1,
+		"codexlb_account_benched_until a s":               4321,
+		"codexlb_pool_paused":                             0,
+		"codexlb_pool_benched":                            0,
+		"codexlb_pool_listed":                             1,
 		"codexlb_pool_available":                          0,
 		"codexlb_pool_blocked":                            1,
 		"codexlb_pool_next_reset_at":                      reset,
