@@ -6,7 +6,6 @@ import (
 	"hash/fnv"
 	"io"
 	"os"
-	"time"
 
 	"github.com/quotalog/quotalog/pipeline/source"
 )
@@ -34,7 +33,7 @@ func (s *Source) Intact(ctx context.Context, run source.Run) bool {
 	defer db.close()
 	reached, intact := max(pos.Last, instantOf(run.LogTime)), false
 	err := db.view(ctx, func(q queries) (err error) {
-		for _, check := range []func(queries, *position, instant) (bool, error){sameChanges, s.sameRows, sameLatest, noneLate} {
+		for _, check := range []func(queries, *position, instant) (bool, error){s.sameChanges, s.sameRows, sameLatest, noneLate} {
 			if intact, err = check(q, pos, reached); err != nil || !intact {
 				break
 			}
@@ -51,8 +50,8 @@ func digestChange(before uint64, c change) uint64 {
 }
 
 // sameChanges reports whether a cold run would emit the same changes up to reached.
-func sameChanges(q queries, pos *position, reached instant) (bool, error) {
-	changes, err := changesSince(q, nil, dating{earliest: pos.Start, now: instantOf(time.Now())})
+func (s *Source) sameChanges(q queries, pos *position, reached instant) (bool, error) {
+	changes, err := changesSince(q, nil, dating{earliest: pos.Start, now: instantOf(s.now())})
 	var digest uint64
 	for _, c := range changes {
 		if c.At <= reached {

@@ -22,6 +22,7 @@ type journal struct {
 	// path is "" for a journal that is kept in memory alone.
 	path  string
 	store string
+	now   func() time.Time
 	// follow says that changes after the first look are dated when they are seen.
 	follow bool
 
@@ -49,8 +50,8 @@ type journalFile struct {
 }
 
 // newJournal goes on from a position, with the file's changes if they continue it.
-func newJournal(path, store string, follow bool, pos *position) *journal {
-	j := &journal{path: path, store: store, follow: follow, start: pos.Start, begun: pos.Begun, pool: members{}}
+func (s *Source) newJournal(path string, follow bool, pos *position) *journal {
+	j := &journal{path: path, store: s.loc.name, now: s.now, follow: follow, start: pos.Start, begun: pos.Begun, pool: members{}}
 	j.released = &link{change: change{At: pos.Told}}
 	j.newest = j.released
 	maps.Copy(j.pool, pos.Members)
@@ -65,7 +66,7 @@ func newJournal(path, store string, follow bool, pos *position) *journal {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		j.problem = fmt.Errorf("cannot read the journal of accounts, so their latest changes are dated anew: %w", err)
 	}
-	if err != nil || saved.Store != store || saved.Released > pos.Told {
+	if err != nil || saved.Store != j.store || saved.Released > pos.Told {
 		return j
 	}
 	j.start, j.begun = saved.Start, true
@@ -113,7 +114,7 @@ func (j *journal) look(ctx context.Context, db database, earliest instant, findS
 			}
 		}
 		changes, err = changesSince(q, j.pool, dating{
-			earliest: max(earliest, j.start, j.newest.At+1), now: instantOf(time.Now()), watching: j.follow && j.begun,
+			earliest: max(earliest, j.start, j.newest.At+1), now: instantOf(j.now()), watching: j.follow && j.begun,
 		})
 		return err
 	})

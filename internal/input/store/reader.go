@@ -41,7 +41,7 @@ type reader struct {
 }
 
 func (r *reader) Poll(ctx context.Context) {
-	now := time.Now()
+	now := r.now()
 	if now.Before(r.nextLook) {
 		return
 	}
@@ -172,7 +172,7 @@ func (r *reader) fail(err error) {
 		r.progress.Complete = r.pos.Last.time()
 	}
 	r.endScan()
-	r.looked, r.surveyed, r.nextLook = "", "", time.Now().Add(retryEvery)
+	r.looked, r.surveyed, r.nextLook = "", "", r.now().Add(retryEvery)
 	r.progress.Unreadable = []error{r.loc.explain(err)}
 }
 

@@ -9,6 +9,7 @@ package store
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/quotalog/quotalog/pipeline/source"
 )
@@ -29,6 +30,7 @@ type Source struct {
 	opts Options
 	// files names each table, for the notices of what is skipped.
 	files [tableCount]string
+	now   func() time.Time
 
 	mu sync.Mutex
 	// journal is shared by the readers that follow.
@@ -37,7 +39,7 @@ type Source struct {
 
 // New gives the source at a location. It opens nothing yet.
 func New(loc Location, opts Options) *Source {
-	s := &Source{loc: loc, opts: opts}
+	s := &Source{loc: loc, opts: opts, now: time.Now}
 	for t := range tableCount {
 		s.files[t] = loc.name + "#" + t.String()
 	}
@@ -51,12 +53,12 @@ func (s *Source) Open(_ context.Context, run source.Run) (source.Reader, error) 
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.journal == nil {
-			s.journal = newJournal(s.opts.Journal, s.loc.name, true, r.pos)
+			s.journal = s.newJournal(s.opts.Journal, true, r.pos)
 		}
 		r.journal, r.place = s.journal, s.journal.placeOf(r.pos)
 	}
 	if r.place == nil {
-		r.journal = newJournal("", s.loc.name, run.Follow, r.pos)
+		r.journal = s.newJournal("", run.Follow, r.pos)
 		r.place = r.journal.released
 	}
 	return r, nil
