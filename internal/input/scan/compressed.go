@@ -28,8 +28,9 @@ func (s *section) Read(p []byte) (int, error) {
 // anywhere near margin bytes.
 const margin, windowSize = 96 << 10, 256 << 10
 
-// compressed feeds the inflater. That is 4% faster on bytes in memory, so a file
-// is read ahead into a window. A pipe cannot be, and a search need not be.
+// compressed feeds the inflater. That is faster on bytes in memory, so the input
+// is read ahead into a window. A search need not be, and the latest bytes of a
+// pipe cannot be: they are read on demand.
 type compressed struct {
 	file  section
 	ahead bool
@@ -68,10 +69,11 @@ func (c *compressed) topUp() error {
 		return nil
 	}
 	copy(c.window, c.window[len(c.window)-left:])
-	n, err := c.file.Read(c.window[left:windowSize])
+	n, err := io.ReadAtLeast(&c.file, c.window[left:windowSize], margin-left)
 	c.window = c.window[:left+n]
 	c.inWindow.Reset(c.window)
-	if errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		c.file.end = c.file.offset
 		return nil
 	}
 	return err

@@ -36,7 +36,7 @@ func (s *scanner) scanGzip(from, to int64) {
 }
 
 func (s *scanner) resume(from, end int64) {
-	s.members.open(s.file.Data, from, end, !s.file.isPipe())
+	s.members.open(s.file.Data, from, end, true)
 	s.lines.open(s.members, false)
 }
 

@@ -18,36 +18,80 @@ type members struct {
 	// start is the offset of the member being read.
 	start  int64
 	inside bool
+	// given counts the bytes that the member has inflated to so far.
+	given int64
+	// pipe is set if the input is one, and is to be read ahead where it can be.
+	pipe *pipeView
 }
 
 func (m *members) open(data io.ReaderAt, from, end int64, ahead bool) {
 	m.start, m.inside = from, false
 	m.reset(section{data, from, end}, ahead)
+	if m.pipe, _ = data.(*pipeView); !ahead {
+		m.pipe = nil
+	}
 }
 
 // Read gives errMemberEnd after each member, and io.EOF only between members.
 func (m *members) Read(p []byte) (int, error) {
+	if m.pipe != nil && (!m.ahead || m.held() < margin) {
+		if err := m.keepUpWithPipe(); err != nil {
+			return 0, err
+		}
+	}
 	if err := m.topUp(); err != nil {
 		return 0, err
 	}
 	if !m.inside {
-		m.start = m.offset()
-		if err := m.more(); err != nil {
+		if err := m.enter(); err != nil {
 			return 0, err
 		}
-		if err := m.inflater.Reset(m.reader()); errors.Is(err, io.EOF) {
-			return 0, io.ErrUnexpectedEOF // the header's file name is cut short
-		} else if err != nil {
-			return 0, err
-		}
-		m.inflater.Multistream(false)
-		m.inside = true
 	}
 	n, err := m.inflater.Read(p)
-	if errors.Is(err, io.EOF) {
+	if m.given += int64(n); errors.Is(err, io.EOF) {
 		m.inside, err = false, errMemberEnd
 	}
 	return n, err
+}
+
+// enter reads a member's header.
+func (m *members) enter() error {
+	m.start, m.given = m.offset(), 0
+	if err := m.more(); err != nil {
+		return err
+	}
+	if err := m.inflater.Reset(m.reader()); errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF // the header's file name is cut short
+	} else if err != nil {
+		return err
+	}
+	m.inflater.Multistream(false)
+	m.inside = true
+	return nil
+}
+
+// keepUpWithPipe reads ahead only as long as that needs no waiting for the
+// writer. The inflater cannot change its reader within a member, so it starts
+// that one again, unless its start is no longer in the pipe's window.
+func (m *members) keepUpWithPipe() error {
+	at, given := m.offset(), m.given
+	if m.inside && (!m.ahead || at-m.start > pipeRewind) {
+		return nil
+	}
+	ahead := m.pipe.hasArrived(min(at+margin, m.file.end))
+	if ahead == m.ahead {
+		return nil
+	}
+	if !m.inside {
+		m.reset(section{m.pipe, at, m.file.end}, ahead)
+		return nil
+	}
+	m.reset(section{m.pipe, m.start, m.file.end}, false)
+	err := m.enter()
+	if err == nil {
+		m.given, err = io.CopyN(io.Discard, &m.inflater, given)
+	}
+	return err
 }
 
 var magic = []byte{0x1f, 0x8b, 8}

@@ -37,6 +37,7 @@ func newPipe(ctx context.Context, stream io.Reader) *pipe {
 	p := &pipe{ring: make([]byte, pipeWindow)}
 	p.changed.L = &p.mu
 	context.AfterFunc(ctx, func() { p.update(func() { p.err = ctx.Err() }) })
+	enlarge(stream)
 	go p.pump(stream)
 	return p
 }
@@ -78,7 +79,18 @@ type pipeView struct {
 
 var errTooFarBack = errors.New("a pipe cannot be read again that far back")
 
-func (v pipeView) ReadAt(dst []byte, offset int64) (int, error) {
+// hasArrived reports whether the bytes up to end can be read at once. A chunk
+// that does not lead is in no hurry, and waits for them.
+func (v *pipeView) hasArrived(end int64) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for v.total < end && v.err == nil && v.leader != v.chunk && v.ctx.Err() == nil {
+		v.changed.Wait()
+	}
+	return v.total >= end || errors.Is(v.err, io.EOF)
+}
+
+func (v *pipeView) ReadAt(dst []byte, offset int64) (int, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for ; v.ctx.Err() == nil; v.changed.Wait() {

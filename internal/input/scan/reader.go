@@ -193,7 +193,7 @@ func (r *Reader) launch(from, to int64, start origin) *chunk {
 	}
 	file := r.file
 	if r.pipe != nil {
-		file.Data = pipeView{r.pipe, ctx, c}
+		file.Data = &pipeView{r.pipe, ctx, c}
 	}
 	go func() {
 		s := scanners.Get().(*scanner)

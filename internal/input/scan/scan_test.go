@@ -310,7 +310,10 @@ func TestAPipeLargerThanItsWindow(t *testing.T) {
 }
 
 func TestAPipeGivesEventsWithoutWaitingForMore(t *testing.T) {
-	for _, data := range [][]byte{event(1), member(1)} {
+	noise := make([]byte, 300<<10)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	large := synth.Member(synth.Turn{RequestID: "1"}.Request(noon, "m", hex.EncodeToString(noise)))
+	for _, data := range [][]byte{event(1), member(1), large} {
 		in, out := io.Pipe()
 		go func() { _, _ = out.Write(data) }()
 		r := Start(t.Context(), Pipe("stdin", in), Position{})

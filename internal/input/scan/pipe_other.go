@@ -1,0 +1,7 @@
+//go:build !linux
+
+package scan
+
+import "io"
+
+func enlarge(io.Reader) {}
