@@ -66,7 +66,9 @@ func (h *selectHandler) Handle(ctx context.Context, r slog.Record) error {
 		if f, ok := value.(*frame.Frame); ok {
 			return h.stage.pass(ctx, f, r.Time, h.next)
 		}
-		h.stage.note(r.Time)
+		if t, ok := value.(*turn.Turn); ok && !t.Undated {
+			h.stage.note(r.Time)
+		}
 		return h.next.Handle(ctx, r)
 	}
 	account, isLine := h.account, false

@@ -2,108 +2,112 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/quotalog/quotalog/internal/cli/config"
+	"github.com/quotalog/quotalog/stages/field"
 )
 
+const aboutPaths = `A PATH is codex-lb's data folder, its store.db or database URL, a folder of
+archives, a .jsonl.gz or .jsonl file, its application log, or - for standard
+input. With none, quotalog finds the store and the archive as codex-lb does.`
+
+func rootCommand(diag *diagnostics) *cobra.Command {
+	root := &cobra.Command{
+		Use: "quotalog", Version: buildVersion(),
+		Long:    "quotalog says which Codex accounts behind codex-lb are out of quota.\n\n" + aboutPaths,
+		Example: "  quotalog status\n  quotalog tail --loki.url http://localhost:3100",
+		Args:    cobra.ArbitraryArgs, RunE: noCommand,
+		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
+	}
+	root.SetVersionTemplate("quotalog {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlag)
+	cobra.EnableCommandSorting = false
+	for _, c := range []command{statusCommand, nextCommand, replayCommand, tailCommand, probeCommand} {
+		root.AddCommand(c.build(diag))
+	}
+	root.AddCommand(&cobra.Command{Use: "version", Hidden: true, Run: func(*cobra.Command, []string) { fmt.Println("quotalog", root.Version) }})
+	return root
+}
+
+// noCommand quotes only a plain word, since anything else could be a URL with a password.
+func noCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		_, _ = fmt.Fprint(os.Stderr, root.UsageString())
+		return usagef("name a command")
+	}
+	if !field.Word.Allows(strings.ToLower(args[0])) || exists(args[0]) {
+		return usagef("the command comes first, as in: quotalog status PATH\nSee quotalog --help.")
+	}
+	hint := ""
+	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
+		hint = fmt.Sprintf("; did you mean %q?", near[0])
+	}
+	return usagef("there is no command %q%s\nSee quotalog --help.", args[0], hint)
+}
+
+// command is one that reads codex-lb's records.
 type command struct {
-	name, arguments, summary string
-	examples                 []string
-	groups                   []flagGroup
-	run                      func(context.Context, *settings, *diagnostics) error
+	name, summary string
+	examples      []string
+	// flags names its flags. A name that ends in a dot is a prefix.
+	flags []string
+	run   func(context.Context, *settings, *diagnostics) error
 }
 
-// flagGroup names flags that the help lists together. A name that ends in a dot is a prefix.
-type flagGroup struct {
-	title string
-	names []string
-}
-
-var (
-	lokiFlags = []flagGroup{
-		{"Loki", []string{"loki.url", "loki.tenant-id", "loki.external-labels", "loki.max-age"}},
-		{"Loki: authentication and TLS", []string{"loki.username", "loki.password-file", "loki.bearer-token-file", "loki.tls."}},
-		{"Loki: retries and batches", []string{
-			"loki.timeout", "loki.retry-for", "loki.max-retries", "loki.min-backoff", "loki.max-backoff", "loki.batch-size-bytes",
-		}},
+func (c command) build(diag *diagnostics) *cobra.Command {
+	s := &settings{}
+	all := s.flags()
+	cmd := &cobra.Command{
+		Use: c.name + " [PATH...]", Short: c.summary, Long: c.summary + ".\n\n" + aboutPaths,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := s.complete(paths, all); err != nil {
+				return usageError{err}
+			}
+			return c.run(cmd.Context(), s, diag)
+		},
 	}
-	questionFlags = flagGroup{"Input", []string{"server", "at", "lookback", "config.file"}}
-)
-
-var commands = []command{
-	{
-		name: "replay", arguments: "PATH...", summary: "read to the end, and print or push the entries", run: runReplay,
-		examples: []string{"~/.codex-lb/conversation-archive", "--loki.url http://localhost:3100 replica-1/ replica-2/", "--format json - < event.json"},
-		groups:   append([]flagGroup{{"Flags", []string{"format", "config.file"}}}, lokiFlags...),
-	},
-	{
-		name: "tail", arguments: "[PATH...]", summary: "follow live logs, and resume after a restart", run: runTail,
-		examples: []string{"", "--loki.url http://localhost:3100 --http.listen :9464", "--state.dir /var/lib/quotalog archive/ app.log"},
-		groups:   append([]flagGroup{{"Flags", []string{"format", "state.dir", "http.listen", "lookback", "config.file"}}}, lokiFlags...),
-	},
-	{
-		name: "status", arguments: "[PATH...]", summary: "show who is blocked, by which window, and until when", run: runStatus,
-		examples: []string{"--watch", "--at end --history 7d archive/", "--server localhost:9464 --json"},
-		groups:   []flagGroup{questionFlags, {"Output", []string{"json", "history", "watch"}}},
-	},
-	{
-		name: "next", arguments: "[PATH...]", summary: "print the account to use; exit 3 if none is free", run: runNext,
-		examples: []string{"--model gpt-5.5 archive/", "--server localhost:9464 --model gpt-5.3-codex-spark"},
-		groups:   []flagGroup{{"Flags", []string{"model", "json"}}, questionFlags},
-	},
-	{
-		name: "probe", arguments: "PATH...", summary: "report what quotalog does not understand; exit 3 on drift", run: runProbe,
-		examples: []string{"~/.codex-lb/conversation-archive"},
-		groups:   []flagGroup{{"Flags", []string{"config.file"}}},
-	},
-}
-
-const aboutPaths = "A PATH is a folder of archives, a .jsonl.gz or .jsonl file, codex-lb's\napplication log, or - for standard input.\n"
-
-func overview() string {
-	var out strings.Builder
-	out.WriteString("quotalog says which Codex accounts behind codex-lb are out of quota.\n\nUsage: quotalog COMMAND [flags] [PATH...]\n\nCommands:\n")
-	for _, c := range commands {
-		fmt.Fprintf(&out, "  %-7s %s\n", c.name, c.summary)
-	}
-	out.WriteString("\n" + aboutPaths + "\nExamples:\n" +
-		"  quotalog status ~/.codex-lb/conversation-archive\n" +
-		"  quotalog tail --loki.url http://localhost:3100\n\n" +
-		"quotalog COMMAND --help lists a command's flags, and --version gives the version.\n")
-	return out.String()
-}
-
-func (c *command) help() string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "Usage: quotalog %s [flags] %s\n\n%s%s.\n%s", c.name, c.arguments, strings.ToUpper(c.summary[:1]), c.summary[1:], aboutPaths)
-	if strings.HasPrefix(c.arguments, "[") {
-		out.WriteString("With no path, codex-lb's default folder is read.\n")
-	}
-	out.WriteString("\nExamples:\n")
 	for _, example := range c.examples {
-		out.WriteString(strings.TrimRight(fmt.Sprintf("  quotalog %s %s", c.name, example), " ") + "\n")
+		cmd.Example += strings.TrimRight(fmt.Sprintf("\n  quotalog %s %s", c.name, example), " ")
 	}
-	all := new(settings).flags()
-	for _, g := range c.groups {
-		fmt.Fprintf(&out, "\n%s:\n%s", g.title, strings.ReplaceAll("\n"+subset(all, g).FlagUsagesWrapped(104), "\n    ", "\n")[1:])
+	cmd.Example = strings.TrimPrefix(cmd.Example, "\n")
+	cmd.Flags().SortFlags = false
+	for _, name := range append([]string{"config.file", "no-store"}, c.flags...) {
+		all.VisitAll(func(f *pflag.Flag) {
+			if f.Name == name || strings.HasSuffix(name, ".") && strings.HasPrefix(f.Name, name) {
+				cmd.Flags().AddFlag(f)
+			}
+		})
 	}
-	return out.String()
+	return cmd
 }
 
-// subset gives the flags in groups. They share their values with all.
-func subset(all *pflag.FlagSet, groups ...flagGroup) *pflag.FlagSet {
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.SortFlags, flags.Usage = false, func() {}
-	for _, g := range groups {
-		for _, name := range g.names {
-			all.VisitAll(func(f *pflag.Flag) {
-				if f.Name == name || strings.HasSuffix(name, ".") && strings.HasPrefix(f.Name, name) {
-					flags.AddFlag(f)
-				}
-			})
-		}
+// explainFlag points from a mistyped flag to the right one. It quotes no
+// value, since that could be a secret.
+func explainFlag(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		err = fmt.Errorf("--%s cannot have that value: %w", invalid.GetFlag().Name, invalid.Unwrap())
 	}
-	return flags
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return usagef("%w\nSee %s --help.", err, cmd.CommandPath())
+	}
+	name, dashes := unknown.GetSpecifiedName(), "--"
+	if letters := unknown.GetSpecifiedShortnames(); letters != "" {
+		name, _, _ = strings.Cut(letters, "=")
+		dashes = "-"
+	}
+	var known []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, "--"+f.Name) })
+	hint := config.Suggest("--"+name, known)
+	if new(settings).flags().Lookup(name) != nil && cmd.Flags().Lookup(name) == nil {
+		hint = "; it belongs to another command"
+	}
+	return usagef("%s has no flag %q%s\nSee %s --help.", cmd.Name(), dashes+name, hint, cmd.CommandPath())
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/stages/pool"
 )
 
 // placesPerReason bounds the skips that are named one by one, in a minute.
@@ -101,19 +102,44 @@ func (d *diagnostics) summarizeSkips() {
 	}
 }
 
-// progress draws a line on a terminal, once a run has taken a second.
+// membership says who the pool leaves out. An id in the config that fits several accounts is an error.
+func (d *diagnostics) membership(s *pool.Snapshot) error {
+	if s.Strangers > 0 {
+		d.say("left out of the pool, since codex-lb's database lacks them: %s of the logs or the config", screen.Count(s.Strangers, "account"))
+	}
+	for _, misfit := range s.Misfits {
+		if misfit.Ambiguous() {
+			return usagef("%s", misfit)
+		}
+		d.say("%s", misfit)
+	}
+	return nil
+}
+
+// progress shows how much has been read.
 func (d *diagnostics) progress(t pipeline.Totals) {
+	d.draw(func(elapsed time.Duration) string {
+		if t.Bytes == 0 || t.Bytes > t.Size {
+			return "reading: " + amount(t)
+		}
+		left := elapsed.Seconds() * float64(t.Size-t.Bytes) / float64(t.Bytes)
+		return fmt.Sprintf("reading: %d%% of %s, %s left", 100*t.Bytes/t.Size, screen.Bytes(t.Size), screen.Span(int64(left)))
+	})
+}
+
+// backlog shows how far tail's backfill has come.
+func (d *diagnostics) backlog(p pipeline.Progress) {
+	d.draw(func(time.Duration) string {
+		return fmt.Sprintf("backfill: at %s, %s to go", screen.Instant(p.LogTime.Unix()), screen.Span(int64(time.Since(p.LogTime).Seconds())))
+	})
+}
+
+// draw keeps a line current on a terminal, once a run has taken a second.
+func (d *diagnostics) draw(line func(elapsed time.Duration) string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	elapsed := time.Since(d.began)
-	if !d.terminal || elapsed < time.Second || time.Since(d.drawnAt) < 200*time.Millisecond {
-		return
+	if elapsed := time.Since(d.began); d.terminal && elapsed >= time.Second && time.Since(d.drawnAt) >= 200*time.Millisecond {
+		d.drawnAt = time.Now()
+		_, _ = fmt.Fprintf(d.out, "\r\x1b[K%s", line(elapsed))
 	}
-	text := screen.Bytes(t.Bytes)
-	if t.Bytes > 0 && t.Bytes <= t.Size {
-		left := elapsed.Seconds() * float64(t.Size-t.Bytes) / float64(t.Bytes)
-		text = fmt.Sprintf("%d%% of %s, %s left", 100*t.Bytes/t.Size, screen.Bytes(t.Size), screen.Span(int64(left)))
-	}
-	d.drawnAt = time.Now()
-	_, _ = fmt.Fprintf(d.out, "\r\x1b[Kreading: %s", text)
 }

@@ -17,6 +17,8 @@ type output struct {
 	stdout *bufio.Writer
 	// loki is nil with no --loki.url.
 	loki *loki.Sink
+	// tap is the stage whose records are printed in place of the entries, if any.
+	tap string
 }
 
 // stdoutBeside writes to stdout without mixing with the progress line.
@@ -30,10 +32,14 @@ func (s stdoutBeside) Write(p []byte) (int, error) {
 }
 
 func newOutput(s *settings, diag *diagnostics) (*output, error) {
-	o := &output{stdout: bufio.NewWriterSize(stdoutBeside{diag}, 64<<10)}
+	o := &output{stdout: bufio.NewWriterSize(stdoutBeside{diag}, 64<<10), tap: s.tap}
 	o.sink = pipeline.Console(o.stdout, styleOf(os.Stdout).Color)
 	if s.format == "json" {
 		o.sink = pipeline.JSON(o.stdout)
+	}
+	if s.tap != "" {
+		// What the stages make depends on the sink's level, so that stays.
+		o.sink = pipeline.Func(func(context.Context, slog.Record, slog.Handler) error { return nil })(o.sink)
 	}
 	if s.loki.URL == "" {
 		return o, nil
@@ -48,6 +54,13 @@ func newOutput(s *settings, diag *diagnostics) (*output, error) {
 		o.sink = slog.NewMultiHandler(o.sink, o.loki)
 	}
 	return o, nil
+}
+
+func (o *output) tapped(all []pipeline.Stage) []pipeline.Stage {
+	if o.tap != "" {
+		all, _ = pipeline.InsertAfter(all, o.tap, pipeline.Tap(pipeline.JSON(o.stdout))) // the name was checked with the flags
+	}
+	return all
 }
 
 func (o *output) flush(ctx context.Context) error {

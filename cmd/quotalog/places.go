@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quotalog/quotalog/internal/source"
+	"github.com/quotalog/quotalog/internal/input/file"
 )
 
 // defaultArchive gives the folder that codex-lb would write to, by its own rules.
@@ -47,8 +47,12 @@ func (s *settings) stateFile() (folder, name string, err error) {
 	}
 	// Other inputs have another state.
 	inputs := []string{name}
-	for _, path := range s.paths {
-		if path != source.Stdin {
+	paths := s.paths
+	if len(paths) == 0 {
+		paths = []string{defaultArchive()}
+	}
+	for _, path := range paths {
+		if path != file.Stdin {
 			path, _ = filepath.Abs(path)
 		}
 		inputs = append(inputs, path)

@@ -9,11 +9,20 @@ import (
 	"github.com/quotalog/quotalog/pipeline"
 )
 
+var probeCommand = command{
+	name: "probe", summary: "Report what quotalog does not understand; exit 3 on drift", run: runProbe,
+	examples: []string{"", "~/.codex-lb/conversation-archive app.log"},
+}
+
 func runProbe(ctx context.Context, s *settings, diag *diagnostics) error {
 	report, chain := probe.New()
-	read, err := pipeline.Replay(ctx, chain, s.paths, pipeline.Options{OnSkip: report.Skip, OnProgress: diag.progress})
+	in, err := s.inputs(ctx, diag)
+	if err != nil {
+		return err
+	}
+	read, err := pipeline.Replay(ctx, chain, nil, pipeline.Options{Sources: in.sources(), OnSkip: report.Skip, OnProgress: diag.progress})
 	diag.clearProgress()
-	if read.Files > 0 && ctx.Err() == nil {
+	if read.Files+read.Rows > 0 && ctx.Err() == nil {
 		err = errors.Join(err, report.Write(os.Stdout, read))
 	}
 	if err == nil && report.Drifted() {

@@ -10,37 +10,63 @@ import (
 
 	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/internal/entry"
+	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages"
 	"github.com/quotalog/quotalog/stages/field"
 )
+
+var replayCommand = command{
+	name: "replay", summary: "Read to the end, and print or push the entries", run: runReplay,
+	examples: []string{"--since 2h", "--loki.url http://localhost:3100 replica-1/ replica-2/", "--format json - < event.json"},
+	flags:    []string{"format", "since", "tap", "loki."},
+}
 
 func runReplay(ctx context.Context, s *settings, diag *diagnostics) error {
 	out, err := newOutput(s, diag)
 	if err != nil {
 		return err
 	}
+	in, err := s.inputs(ctx, diag)
+	if err != nil {
+		return err
+	}
+	if s.since.End {
+		return usagef("--since takes a time, not end")
+	}
+	// What came before --since is read for the blocks that were running then, and gives no entries.
+	var since, readSince time.Time
+	if !s.since.IsNow() {
+		since = s.since.Before(time.Now())
+		readSince = since.Add(-quota.Horizon)
+	}
 	var state stages.State
 	counts := map[string]int{}
 	var sinkErr error
 	count := pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
+		if r.Time.Before(since) {
+			return nil
+		}
 		counts[entry.Event(r)]++
 		sinkErr = next.Handle(ctx, r)
 		return sinkErr
 	})
-	chain := pipeline.Chain(count(out.sink), stages.Default(stages.Options{Accounts: s.accounts, State: &state, OnSkip: diag.skip})...)
-	read, err := pipeline.Replay(ctx, chain, s.paths, pipeline.Options{OnSkip: diag.skip, OnProgress: func(t pipeline.Totals) {
-		_ = out.stdout.Flush() // the writer keeps the error for the next entry
-		diag.progress(t)
-	}})
+	chain := pipeline.Chain(count(out.sink), out.tapped(stages.Default(stages.Options{Accounts: s.accounts, State: &state, OnSkip: diag.skip}))...)
+	read, err := pipeline.Replay(ctx, chain, nil, pipeline.Options{
+		Sources: in.sources(), Since: readSince, OnSkip: diag.skip, OnProgress: func(t pipeline.Totals) {
+			_ = out.stdout.Flush() // the writer keeps the error for the next entry
+			diag.progress(t)
+		},
+	})
 	if sinkErr == nil && ctx.Err() == nil {
 		err = errors.Join(err, out.flush(ctx))
 	} else {
 		_ = out.stdout.Flush()
 	}
 
-	if read.Files > 0 {
-		if snapshot := stages.Pool(&state); diag.terminal && len(snapshot.Rows) > 0 {
+	if read.Files+read.Rows > 0 {
+		snapshot := stages.Pool(&state)
+		if err = errors.Join(err, diag.membership(&snapshot)); diag.terminal && len(snapshot.Rows) > 0 {
 			diag.write("\n" + screen.Status(&snapshot, styleOf(diag.out), 0) + "\n")
 		}
 		summarizeReplay(diag, read, counts)
@@ -63,10 +89,21 @@ func summarizeReplay(diag *diagnostics, read pipeline.Totals, counts map[string]
 	if len(parts) == 0 {
 		entries = "no entries; quotalog probe says why"
 	}
-	diag.say("read %s in %s (%s) in %s; %s", screen.Count(read.Lines, "line"), screen.Count(read.Files, "file"),
-		screen.Bytes(read.Bytes), time.Since(diag.began).Round(time.Millisecond), entries)
+	diag.say("read %s in %s; %s", amount(read), time.Since(diag.began).Round(time.Millisecond), entries)
 	if read.Unfinished > 0 {
 		diag.say("the last gzip member of %s is unfinished, as is normal while codex-lb writes", screen.Count(read.Unfinished, "file"))
 	}
 	diag.summarizeSkips()
+}
+
+// amount spells what was read.
+func amount(read pipeline.Totals) string {
+	var parts []string
+	if read.Rows > 0 {
+		parts = append(parts, screen.Count(read.Rows, "row"))
+	}
+	if read.Files > 0 || read.Rows == 0 {
+		parts = append(parts, fmt.Sprintf("%s in %s (%s)", screen.Count(read.Lines, "line"), screen.Count(read.Files, "file"), screen.Bytes(read.Bytes)))
+	}
+	return strings.Join(parts, " and ")
 }

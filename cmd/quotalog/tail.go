@@ -3,18 +3,23 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
+	"log/slog"
 	"time"
 
 	"github.com/grafana/dskit/services"
 
-	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/internal/daemon"
 	"github.com/quotalog/quotalog/internal/daemon/api"
 	"github.com/quotalog/quotalog/internal/daemon/checkpoint"
 	"github.com/quotalog/quotalog/internal/daemon/metrics"
-	"github.com/quotalog/quotalog/internal/source"
+	"github.com/quotalog/quotalog/pipeline"
 )
+
+var tailCommand = command{
+	name: "tail", summary: "Follow codex-lb as it runs, and resume after a restart", run: runTail,
+	examples: []string{"", "--loki.url http://localhost:3100 --http.listen :9464", "--state.dir /var/lib/quotalog ~/.codex-lb app.log"},
+	flags:    []string{"format", "state.dir", "http.listen", "lookback", "tap", "loki."},
+}
 
 func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 	s.loki.Follow, s.loki.OnProblem = true, diag.problem
@@ -32,34 +37,48 @@ func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 	}
 	defer func() { _ = state.Close() }()
 
-	opts := s.tailOptions(diag)
-	opts.State, opts.Sink, opts.Flush, opts.Loki = state, out.sink, out.flush, out.loki
-	opts.OnCaughtUp = func(read source.Totals) {
-		diag.say("caught up after %s in %s; following", screen.Count(read.Lines, "line"), screen.Count(read.Files, "file"))
-		out.summarize(diag)
+	opts, err := s.daemonOptions(ctx, diag)
+	if err != nil {
+		return err
 	}
-	t := daemon.New(opts)
-	meters, err := metrics.New(ctx, t.View, buildVersion(), diag.problem)
+	opts.State, opts.Sink, opts.Flush, opts.Loki, opts.Tap = state, out.sink, out.flush, out.loki, out.tapped
+	opts.OnBacklog = diag.backlog
+	var d *daemon.Daemon
+	opts.OnCaughtUp = func(read pipeline.Totals) {
+		diag.say("caught up after %s; following", amount(read))
+		out.summarize(diag)
+		if err := diag.membership(new(d.View().Snapshot)); err != nil {
+			diag.problem(err)
+		}
+	}
+	d = daemon.New(opts)
+	meters, err := metrics.New(ctx, d.View, buildVersion(), diag.problem)
 	if err != nil {
 		return usageError{err}
 	}
-	parts := append(t.Services(), meters.Service())
+	parts := append(d.Services(), meters.Service())
 	if s.listen != "" {
 		listener, err := api.Listen(ctx, s.listen)
 		if err != nil {
 			return err
 		}
 		diag.say("listening on http://%s", listener.Addr())
-		parts = append(parts, api.Service(listener, api.Handler(t.View, meters)))
+		parts = append(parts, api.Service(listener, api.Handler(d.View, meters)))
 	}
 	return runServices(ctx, parts...)
 }
 
-func (s *settings) tailOptions(diag *diagnostics) daemon.Options {
-	return daemon.Options{
-		Paths: s.paths, Stdin: os.Stdin, Lookback: time.Duration(s.lookback), Accounts: s.accounts,
-		OnSkip: diag.skip, OnProblem: diag.problem,
+// daemonOptions gives those of a daemon that delivers nothing and remembers nothing.
+func (s *settings) daemonOptions(ctx context.Context, diag *diagnostics) (daemon.Options, error) {
+	in, err := s.inputs(ctx, diag)
+	if err == nil {
+		err = in.anyReadable()
 	}
+	return daemon.Options{
+		Sources: in.sources(), Lookback: time.Duration(s.lookback), Accounts: s.accounts,
+		Sink: slog.DiscardHandler, Flush: func(context.Context) error { return nil },
+		OnSkip: diag.skip, OnProblem: diag.problem, OnCaughtUp: func(pipeline.Totals) {},
+	}, err
 }
 
 // stopWithin bounds the wait for a part that cannot be interrupted, such as a

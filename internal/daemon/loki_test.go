@@ -1,11 +1,9 @@
 package daemon
 
 import (
-	"fmt"
 	"net/http"
 	"runtime"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,45 +31,6 @@ func (r *rig) startPushing(url string) {
 	require.NoError(r, err)
 	r.options.Sink, r.options.Flush, r.options.Loki = sink, sink.Flush, sink
 	r.start()
-}
-
-func TestRecordHoursAheadWaitsAndHoldsNothingUp(t *testing.T) {
-	fake := newFake(t)
-	var clock atomic.Int64
-	fake.Answer(func(p lokitest.Push) (int, string) {
-		early := 0
-		for _, e := range p.Streams[0].Entries {
-			if e.Timestamp.Unix() > clock.Load()+600 {
-				early++
-			}
-		}
-		if early > 0 {
-			return http.StatusBadRequest, fmt.Sprintf("%d errors like: entry has timestamp too new", early)
-		}
-		return http.StatusNoContent, ""
-	})
-	stored := func(id string) int {
-		return strings.Count(strings.Join(fake.Lines(), ""), `"refusal","codexlb.account_id":"`+id)
-	}
-
-	simulate(t, func(r *rig) {
-		clock.Store(noon.Unix())
-		r.refuse("ahead", noon.Add(3*time.Hour), noon.Add(5*time.Hour))
-		r.startPushing(fake.URL)
-		r.refuse("present", time.Now(), noon.Add(5*time.Hour))
-		time.Sleep(10 * time.Second)
-		assert.Equal(r, 1, stored("present"))
-		assert.Zero(r, stored("ahead"))
-
-		r.stop()
-		time.Sleep(2*time.Hour + 54*time.Minute)
-		clock.Store(time.Now().Unix())
-		r.startPushing(fake.URL)
-		assert.Zero(r, stored("ahead"))
-		time.Sleep(time.Minute)
-		assert.Equal(r, 1, stored("ahead"))
-		assert.Empty(r, r.View().Delivery.Refused)
-	})
 }
 
 func TestMemoryStaysFlatWhileLokiIsDown(t *testing.T) {

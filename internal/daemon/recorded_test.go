@@ -34,7 +34,7 @@ func TestRecordedLogAndArchiveCountOnce(t *testing.T) {
 				folder := filepath.Join("../../fixtures/recorded", scenario)
 				logs, err := filepath.Glob(filepath.Join(folder, "app.*"))
 				require.NoError(r, err)
-				r.options.Paths = []string{folder, logs[0]}
+				r.paths = []string{folder, logs[0]}
 				time.Sleep(time.Until(time.Date(2027, 1, 2, 11, 45, 0, 0, time.UTC)))
 				r.start()
 				r.stop()

@@ -3,6 +3,7 @@ package daemon
 import (
 	"bytes"
 	"context"
+	"io"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -16,7 +17,6 @@ import (
 
 	"github.com/quotalog/quotalog/internal/daemon/checkpoint"
 	"github.com/quotalog/quotalog/internal/quota"
-	"github.com/quotalog/quotalog/internal/source"
 	"github.com/quotalog/quotalog/internal/testkit/filetest"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
 	"github.com/quotalog/quotalog/pipeline"
@@ -27,8 +27,10 @@ import (
 // rig runs a tail on a clock that only the test moves. The clock starts at noon.
 type rig struct {
 	*testing.T
-	*Tail
+	*Daemon
 	folder  string
+	paths   []string
+	stdin   io.Reader
 	options Options
 	manager *services.Manager
 
@@ -50,9 +52,10 @@ func simulate(t *testing.T, test func(*rig)) {
 		require.NoError(t, err)
 		defer func() { _ = state.Close() }()
 		r := &rig{T: t, folder: filepath.Join(t.TempDir(), "archive")}
+		r.paths = []string{r.folder}
 		r.options = Options{
-			Paths: []string{r.folder}, Lookback: quota.Horizon, State: state, Sink: pipeline.JSON(&r.pending), Flush: r.flush,
-			OnSkip: func(skip.Notice) {}, OnCaughtUp: func(source.Totals) {},
+			Lookback: quota.Horizon, State: state, Sink: pipeline.JSON(&r.pending), Flush: r.flush,
+			OnSkip: func(skip.Notice) {}, OnCaughtUp: func(pipeline.Totals) {},
 			OnProblem: func(err error) { r.guarded(func() { r.problems = append(r.problems, err) }) },
 		}
 		defer r.stop()
@@ -84,7 +87,8 @@ func (r *rig) flush(ctx context.Context) error {
 // start gives the tail time to catch up.
 func (r *rig) start() {
 	r.pending.Reset()
-	r.Tail = New(r.options)
+	r.options.Sources = []pipeline.Source{pipeline.Files(r.stdin, r.paths...)}
+	r.Daemon = New(r.options)
 	var err error
 	r.manager, err = services.NewManager(r.Services()...)
 	require.NoError(r, err)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/quotalog/quotalog/internal/daemon/checkpoint"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
+	"github.com/quotalog/quotalog/stages"
 	"github.com/quotalog/quotalog/stages/field"
 )
 
@@ -27,13 +28,13 @@ func (r *rig) useSample() (state []byte) {
 	sample, err := checkpoint.Open(r.folder, "state.json")
 	require.NoError(r, err)
 	r.Cleanup(func() { _ = sample.Close() })
-	require.NoError(r, sample.Load(new(saved)))
+	require.NoError(r, sample.Load(new(stages.State)))
 
 	file, err := os.ReadFile(filepath.Join(r.folder, "state.json"))
 	require.NoError(r, err)
 	state = bytes.ReplaceAll([]byte(gjson.GetBytes(file, "state|@ugly").Raw), []byte("/var/lib/codex-lb"), []byte(r.folder))
 	require.NoError(r, r.options.State.Save(state))
-	r.options.Paths = []string{r.folder, filepath.Join(r.folder, "app.log")}
+	r.paths = []string{r.folder, filepath.Join(r.folder, "app.log")}
 	return state
 }
 
@@ -62,8 +63,10 @@ func TestSampleIsRestoredWhole(t *testing.T) {
 
 		got := leaves(gjson.ParseBytes(resaved), "", map[string]any{})
 		for path, want := range leaves(gjson.ParseBytes(sample), "", map[string]any{}) {
-			if filepath.Base(path) != "modified" {
-				assert.Equal(r, want, got[regexp.MustCompile(`^/stages/(\w+)`).ReplaceAllString(path, "/stages/parts/$1/value")], path)
+			// A told failure has a witness in place of "logged". The pace and the load served
+			// a forecast that works from the windows now.
+			if !regexp.MustCompile(`/(modified$|pace/|load/)`).MatchString(path) {
+				assert.Equal(r, want, got[regexp.MustCompile(`^(?:/stages)?/(\w+)`).ReplaceAllString(path, "/parts/$1/value")], path)
 			}
 		}
 		assert.Zero(r, r.View().Read.Bytes)

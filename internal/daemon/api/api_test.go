@@ -115,7 +115,7 @@ func TestFetchGivesTheServersSnapshot(t *testing.T) {
 	for _, server := range []string{address, "http://" + address + "/"} {
 		got, err := Fetch(t.Context(), server)
 		require.NoError(t, err)
-		assert.Equal(t, view.Snapshot, got)
+		assert.Equal(t, &view.Snapshot, got)
 	}
 }
 

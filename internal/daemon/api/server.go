@@ -25,6 +25,11 @@ import (
 // snapshotPath serves quotalog's own commands. Its shape is no promise to other programs.
 const snapshotPath = "/internal/snapshot"
 
+type snapshotAnswer struct {
+	pool.Snapshot
+	Unreadable []string `json:"unreadable,omitempty"`
+}
+
 // Listen opens an address. One with no host, such as ":9464", is on loopback.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
 	if !strings.Contains(address, ":") {
@@ -45,6 +50,7 @@ func Service(listener net.Listener, handler http.Handler) services.Service {
 	server := &http.Server{
 		Handler: handler, MaxHeaderBytes: 16 << 10,
 		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		ConnState: new(connections).note,
 	}
 	return services.NewBasicService(nil, func(ctx context.Context) error {
 		context.AfterFunc(ctx, func() { _ = server.Close() })
@@ -58,20 +64,25 @@ func Service(listener net.Listener, handler http.Handler) services.Service {
 // Handler answers from the latest view.
 func Handler(view func() daemon.View, metrics http.Handler) http.Handler {
 	mux := http.NewServeMux()
-	whenReady := func(pattern string, answer func(http.ResponseWriter, *http.Request, *pool.Snapshot)) {
+	handle := func(pattern string, needsAll bool, answer func(http.ResponseWriter, *http.Request, *daemon.View)) {
 		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Cache-Control", "no-store")
-			if v := view(); v.Ready {
-				answer(w, r, &v.Snapshot)
-			} else {
+			switch v := view(); {
+			case !v.Ready:
 				unavailable(w, 5, problem{errNotReady.Error()})
+			case needsAll && len(v.Unreadable) > 0: // what cannot be read could hold the very block that matters
+				unavailable(w, 5, problem{strings.Join(v.Unreadable, "; ")})
+			default:
+				answer(w, r, &v)
 			}
 		})
 	}
-	whenReady("/ready", func(w http.ResponseWriter, _ *http.Request, _ *pool.Snapshot) { _, _ = fmt.Fprintln(w, "ready") })
-	whenReady("/api/v1/status", status)
-	whenReady("/api/v1/next", next)
-	whenReady(snapshotPath, func(w http.ResponseWriter, _ *http.Request, s *pool.Snapshot) { reply(w, http.StatusOK, s) })
+	handle("/ready", true, func(w http.ResponseWriter, _ *http.Request, _ *daemon.View) { _, _ = fmt.Fprintln(w, "ready") })
+	handle("/api/v1/status", false, status)
+	handle("/api/v1/next", true, next)
+	handle(snapshotPath, false, func(w http.ResponseWriter, _ *http.Request, v *daemon.View) {
+		reply(w, http.StatusOK, snapshotAnswer{v.Snapshot, v.Unreadable})
+	})
 	mux.Handle("GET /metrics", metrics)
 	return mux
 }
@@ -82,7 +93,8 @@ type problem struct {
 	Error string `json:"error"`
 }
 
-func status(w http.ResponseWriter, r *http.Request, s *pool.Snapshot) {
+func status(w http.ResponseWriter, r *http.Request, v *daemon.View) {
+	s := &v.Snapshot
 	var out bytes.Buffer
 	lines := pipeline.JSON(&out)
 	out.WriteString(`{"states":[`)
@@ -94,12 +106,17 @@ func status(w http.ResponseWriter, r *http.Request, s *pool.Snapshot) {
 	}
 	out.WriteString(`],"pool":`)
 	_ = lines.Handle(r.Context(), entry.OfPool(s))
+	if len(v.Unreadable) > 0 {
+		out.WriteString(`,"unreadable":`)
+		_ = json.NewEncoder(&out).Encode(v.Unreadable)
+	}
 	out.WriteString("}\n")
 	begin(w, http.StatusOK)
 	_, _ = out.WriteTo(w)
 }
 
-func next(w http.ResponseWriter, r *http.Request, s *pool.Snapshot) {
+func next(w http.ResponseWriter, r *http.Request, v *daemon.View) {
+	s := &v.Snapshot
 	row, code := s.Next(r.URL.Query().Get("model")), http.StatusOK
 	if row == nil {
 		unavailable(w, unknownWait, problem{"no account is known for this model"})

@@ -17,10 +17,11 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/pipeline/state"
 )
 
 // Version is the format that this release writes. It reads every earlier one.
-const Version = 1
+const Version = state.Version
 
 // ErrDamaged marks a state file that has to be rebuilt.
 var ErrDamaged = errors.New("the state file is damaged")
@@ -60,9 +61,9 @@ func Open(folder, name string) (*File, error) {
 // Close releases the lock.
 func (f *File) Close() error { return f.lock.Close() }
 
-// Load decodes the saved state into state, which it leaves alone if there is
-// none. After ErrDamaged, state may be partly filled.
-func (f *File) Load(state any) error {
+// Load decodes the saved state into saved, which it leaves alone if there is
+// none. After ErrDamaged, saved may be partly filled.
+func (f *File) Load(saved any) error {
 	data, err := os.ReadFile(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -77,16 +78,19 @@ func (f *File) Load(state any) error {
 		return fmt.Errorf("%s has format version %d, and this quotalog reads up to %d; use a newer one, or another --state.dir",
 			skip.Printable(f.path), e.Version, Version)
 	}
-	if err != nil || e.Version < 1 || json.Compact(&compact, e.State) != nil ||
-		crc32.ChecksumIEEE(compact.Bytes()) != e.Checksum || json.Unmarshal(e.State, state) != nil {
-		return fmt.Errorf("%s: %w", skip.Printable(f.path), ErrDamaged)
+	if err == nil && e.Version >= 1 && json.Compact(&compact, e.State) == nil && crc32.ChecksumIEEE(compact.Bytes()) == e.Checksum {
+		if err = json.Unmarshal(e.State, saved); err == nil {
+			return nil
+		} else if errors.Is(err, state.ErrNewer) {
+			return fmt.Errorf("%s: %w; use that one, or another --state.dir", skip.Printable(f.path), err)
+		}
 	}
-	return nil
+	return fmt.Errorf("%s: %w", skip.Printable(f.path), ErrDamaged)
 }
 
-// Save replaces the file with state, which is compact JSON. If it fails, the file is as it was.
-func (f *File) Save(state []byte) error {
-	data := fmt.Appendf(nil, `{"version":%d,"checksum":%d,"state":%s}`+"\n", Version, crc32.ChecksumIEEE(state), state)
+// Save replaces the file with saved, which is compact JSON. If it fails, the file is as it was.
+func (f *File) Save(saved []byte) error {
+	data := fmt.Appendf(nil, `{"version":%d,"checksum":%d,"state":%s}`+"\n", Version, crc32.ChecksumIEEE(saved), saved)
 	if err := f.replace(data); err != nil {
 		if inner, ok := errors.AsType[*fs.PathError](err); ok {
 			err = inner.Err // its path is the temporary file's

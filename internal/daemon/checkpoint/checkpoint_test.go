@@ -68,9 +68,9 @@ func TestDamageIsFound(t *testing.T) {
 
 func TestNewerFormatIsRefused(t *testing.T) {
 	f := open(t, t.TempDir())
-	require.NoError(t, os.WriteFile(f.path, []byte(`{"checksum":"sha256:00","version":2}`), 0o600))
+	require.NoError(t, os.WriteFile(f.path, []byte(`{"checksum":"sha256:00","version":99}`), 0o600))
 	err := f.Load(new(any))
-	require.ErrorContains(t, err, "format version 2")
+	require.ErrorContains(t, err, "format version 99")
 	assert.NotErrorIs(t, err, ErrDamaged)
 }
 

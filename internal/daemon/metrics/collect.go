@@ -127,6 +127,12 @@ func (p *points) failures(v *daemon.View) {
 func (p *points) health(v *daemon.View) {
 	p.add(BytesRead, float64(v.Read.Bytes))
 	p.add(LinesRead, float64(v.Read.Lines))
+	p.add(RowsRead, float64(v.Read.Rows))
+	p.add(Unreadable, float64(len(v.Unreadable)))
+	for _, flow := range v.Flows {
+		p.add(StageIn, float64(flow.In), flow.Stage)
+		p.add(StageOut, float64(flow.Out), flow.Stage)
+	}
 	for reason, n := range v.Tally.Skips {
 		p.add(Skipped, float64(n), string(reason))
 	}

@@ -20,6 +20,7 @@ const (
 	Window    = field.Prefix + "window"
 	Reason    = field.Prefix + "reason"
 	DriftKind = field.Prefix + "drift.kind"
+	Stage     = field.Prefix + "stage"
 	Attribute = field.Prefix + "attribute"
 )
 
@@ -28,6 +29,7 @@ var OwnFields = []field.Field{
 	{Key: Window, Type: field.Word, Meaning: "The kind of window: `5h`, `1d`, `7d` or `30d`.", Cap: 4},
 	{Key: Reason, Type: field.Word, Meaning: "Why a line was skipped or an entry refused.", Cap: 32},
 	{Key: DriftKind, Type: field.Word, Meaning: "The kind of finding, as `quotalog probe` names it.", Cap: 16},
+	{Key: Stage, Type: field.Word, Meaning: "The stage of the chain.", Cap: 32},
 	{Key: Attribute, Type: field.Identifier, Meaning: "The attribute that reached its cap.", Cap: 32},
 }
 
@@ -80,16 +82,20 @@ var (
 
 // The instruments that describe quotalog itself.
 var (
-	BytesRead = counter("quotalog.read.bytes", "Bytes of input read, as stored.")
-	LinesRead = counter("quotalog.read.lines", "Lines of input read.")
-	Skipped   = counter("quotalog.skipped", "Lines, or parts of them, that were skipped.", Reason)
-	Lag       = gauge("quotalog.lag_seconds", "How far the log time of delivered entries is behind the clock.")
-	Delivered = counter("quotalog.entries.delivered", "Entries that Loki accepted.")
-	Retried   = counter("quotalog.entries.retried", "Entries sent again after a failed push.")
-	Refused   = counter("quotalog.entries.refused", "Entries that Loki refused for good, or that were too old to send.", Reason)
-	Failing   = gauge("quotalog.delivery.failing", "1 while the last push failed and is being retried, else 0.")
-	Drift     = counter("quotalog.drift.findings", "Things in the input that quotalog did not understand.", DriftKind)
-	Overflows = counter("quotalog.attribute.overflows", "Values that were replaced with `_overflow` because their attribute had reached its cap.", Attribute)
+	BytesRead  = counter("quotalog.read.bytes", "Bytes of input read, as stored.")
+	LinesRead  = counter("quotalog.read.lines", "Lines of input read.")
+	RowsRead   = counter("quotalog.read.rows", "Rows of codex-lb's database read.")
+	Unreadable = gauge("quotalog.input.unreadable", "Inputs, or files of them, that cannot be read. While there is one, the answers may be wrong.")
+	StageIn    = counter("quotalog.stage.in", "Records that entered a stage.", Stage)
+	StageOut   = counter("quotalog.stage.out", "Records that left it.", Stage)
+	Skipped    = counter("quotalog.skipped", "Lines, or parts of them, that were skipped.", Reason)
+	Lag        = gauge("quotalog.lag_seconds", "How far the log time of delivered entries is behind the clock.")
+	Delivered  = counter("quotalog.entries.delivered", "Entries that Loki accepted.")
+	Retried    = counter("quotalog.entries.retried", "Entries sent again after a failed push.")
+	Refused    = counter("quotalog.entries.refused", "Entries that Loki refused for good, or that were too old to send.", Reason)
+	Failing    = gauge("quotalog.delivery.failing", "1 while the last push failed and is being retried, else 0.")
+	Drift      = counter("quotalog.drift.findings", "Things in the input that quotalog did not understand.", DriftKind)
+	Overflows  = counter("quotalog.attribute.overflows", "Values that were replaced with `_overflow` because their attribute had reached its cap.", Attribute)
 )
 
 // PrometheusName gives the metric's name as Prometheus stores it.

@@ -16,6 +16,7 @@ import (
 	"github.com/quotalog/quotalog/internal/daemon/tally"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
 	"github.com/quotalog/quotalog/internal/testkit/viewtest"
+	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/loki"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages/field"
@@ -89,6 +90,7 @@ func TestEveryMetric(t *testing.T) {
 	v.Tally.Usage[pool.Caller{KeyID: "k", KeyName: "bot", Client: "cli", Model: "m"}] = tally.Usage{
 		Counts: pool.Counts{Requests: 9, Failed: 3, InputTokens: 50, CachedTokens: 40, OutputTokens: 6, CostUSD: 0.5}, Unserved: 2,
 	}
+	v.Read.Rows, v.Unreadable, v.Flows = 6, []string{"a file"}, []pipeline.Flow{{Stage: "track", In: 8, Out: 9}}
 	got := scraper(t)(v)
 
 	for _, m := range Instruments() {
@@ -96,6 +98,11 @@ func TestEveryMetric(t *testing.T) {
 	}
 	now, reset := float64(start.Unix()), float64(hours.ResetAt.Unix())
 	assert.Equal(t, scraped{
+		"quotalog_read_rows_total":       6,
+		"quotalog_input_unreadable":      1,
+		"quotalog_stage_in_total track":  8,
+		"quotalog_stage_out_total track": 9,
+
 		"codexlb_rate_limit_limit_reached a codex s":      1,
 		"codexlb_rate_limit_limit_reached a spark s":      1,
 		"codexlb_rate_limit_used_percent a codex s 5h":    100,

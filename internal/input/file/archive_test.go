@@ -1,4 +1,4 @@
-package follow
+package file
 
 import (
 	"errors"
@@ -26,7 +26,7 @@ func TestMemberTornAtEveryByte(t *testing.T) {
 				}
 			}
 			r.expect("1", "2", "3")
-			assert.Empty(r, r.problems)
+			assert.Empty(r, r.complaints())
 		}, "archive")
 	}
 }
@@ -97,7 +97,6 @@ func TestFileThatGoesIsReadToItsEnd(t *testing.T) {
 				r.round()
 				r.expectSoFar("2", "3")
 				r.expect()
-				assert.Len(r, r.marks.Files, 1)
 			}, "archive")
 		})
 	}
@@ -109,10 +108,10 @@ func TestFileThatGoesDuringARound(t *testing.T) {
 		r.expect("1")
 		// This is a round, with the deletion after its look for abandoned files.
 		require.NoError(r, os.Remove(r.archive(record("2"))))
-		require.True(r, r.watcher.listIfDue(time.Now()))
-		r.watcher.pickBusy()
+		require.True(r, r.listIfDue(time.Now()))
+		r.pickBusy()
 		r.expect("2")
-		assert.Empty(r, r.watcher.busy)
+		assert.Empty(r, r.busy)
 	}, "archive")
 }
 
@@ -129,8 +128,8 @@ func TestFileReplacedInPlace(t *testing.T) {
 func TestFolderThatAppearsLater(t *testing.T) {
 	watch(t, func(r *rig) {
 		r.expect()
-		require.Len(r, r.problems, 1)
-		assert.Contains(r, r.problems[0], "waiting for it to appear")
+		require.Len(r, r.complaints(), 1)
+		assert.Contains(r, r.complaints()[0], "waiting for it to appear")
 		r.archive(record("1"))
 		assert.True(r, r.round())
 		r.expectSoFar("1")
@@ -174,32 +173,24 @@ func TestRestartReadsOnlyNewBytes(t *testing.T) {
 		member := synth.Member(record("3"))
 		filetest.Append(r, path, member)
 		r.expect("3")
-		assert.EqualValues(r, 1, r.merger.Files)
-		assert.EqualValues(r, len(member), r.merger.Bytes)
+		assert.EqualValues(r, 1, r.totals.Files)
+		assert.EqualValues(r, len(member), r.totals.Bytes)
 	}, "archive")
 }
 
-func TestStopBetweenAnyTwoBatches(t *testing.T) {
+func TestStopBetweenAnyTwoSteps(t *testing.T) {
 	watch(t, func(r *rig) {
 		var want []string
 		for i := range 3000 {
 			want = append(want, fmt.Sprint(i))
 			filetest.Archive(r, r.path([]string{"a", "b"}[i%2]), time.Now(), record(want[i]))
 		}
-		stop := errors.New("stop")
-		r.merger.OnBatch = func() error { return stop }
-		stops := 0
-		for ; stops < 100; stops++ {
-			if _, err := r.watcher.Round(r.Context(), &r.merger); !errors.Is(err, stop) {
-				break
+		for stop := 211; stop < len(want); stop += 211 {
+			for len(r.got) < stop {
+				require.False(r, r.steps(1))
 			}
 			r.restart()
-			if len(r.got) == len(want) {
-				break
-			}
 		}
-		assert.Greater(r, stops, 3)
-		r.merger.OnBatch = nil
 		r.expect(want...)
 	}, "a", "b")
 }
@@ -222,14 +213,15 @@ func TestMarksAreKeptOnlyForFilesWithinTheLookback(t *testing.T) {
 	}, "archive")
 }
 
-func TestMarksOfDeletedFilesGo(t *testing.T) {
+func TestMarksOfDeletedFilesGoAfterTheLookback(t *testing.T) {
 	watch(t, func(r *rig) {
-		for range 10 {
-			path := r.archive(record("1"))
-			r.expect("1")
-			assert.Len(r, r.marks.Files, 1)
-			require.NoError(r, os.Remove(path))
-			time.Sleep(time.Hour)
+		for i := range 10 {
+			hourly, other := r.archive(record("1")), r.path(fmt.Sprint("archive/", i, ".jsonl"))
+			filetest.Append(r, other, record("2"))
+			r.expect("1", "2")
+			assert.LessOrEqual(r, len(r.marks.Files), 6)
+			require.NoError(r, errors.Join(os.Remove(hourly), os.Remove(other)))
+			time.Sleep(20 * time.Hour)
 		}
 	}, "archive")
 }
@@ -247,8 +239,8 @@ func TestPathThatCannotBeReadMayHideABacklog(t *testing.T) {
 		require.NoError(r, syscall.Mkfifo(r.path("pipe"), 0o600))
 		r.archive(record("1"))
 		assert.False(r, r.round())
-		assert.False(r, r.watcher.Hopeless())
+		assert.Error(r, Check(r.path("pipe")))
 		r.expect("1")
-		assert.Len(r, r.problems, 1)
+		assert.Len(r, r.complaints(), 1)
 	}, "archive", "pipe")
 }

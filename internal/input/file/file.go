@@ -1,25 +1,47 @@
-package follow
+package file
 
 import (
-	"context"
+	"errors"
 	"io/fs"
 	"os"
-
-	"github.com/quotalog/quotalog/internal/input/scan"
-	"github.com/quotalog/quotalog/internal/source"
+	"path/filepath"
+	"strings"
+	"time"
 )
 
-// file is a path that is being followed.
+// file is a path that a root stands for.
 type file struct {
-	source.Entry
+	path string
 	root *root
-	// name is the path before any rotation, and key the file's mark.
+	// name is its absolute path before any rotation, and key that of its mark.
 	name, key string
-	// info is the file's state when it was last read.
-	info os.FileInfo
+	// hour is the hour that it is named after, or zero.
+	hour time.Time
+	// inFolder marks a file that the user did not name.
+	inFolder bool
+	// read is the file's state when it was last read.
+	read os.FileInfo
 	// handle stays open on a busy file, so that its last lines can be read
 	// after it has been moved away or deleted.
 	handle *os.File
+}
+
+func hourOf(path string) time.Time {
+	stem, _, _ := strings.Cut(filepath.Base(path), ".")
+	hour, _ := time.Parse("2006-01-02T15", stem)
+	return hour
+}
+
+// endsBefore reports whether a file of this hour has only records older than t.
+func endsBefore(hour, t time.Time) bool { return !hour.IsZero() && hour.Add(time.Hour).Before(t) }
+
+// earliest gives a time that no record precedes, or zero. A record can be
+// stamped just before the hour of its file.
+func (f *file) earliest() time.Time {
+	if f.hour.IsZero() {
+		return time.Time{}
+	}
+	return f.hour.Add(-time.Minute)
 }
 
 func (f *file) release() {
@@ -29,8 +51,13 @@ func (f *file) release() {
 	}
 }
 
-func (f *file) unchanged(info os.FileInfo) bool {
-	return f.info != nil && os.SameFile(f.info, info) && f.info.Size() == info.Size() && f.info.ModTime().Equal(info.ModTime())
+// unchanged reports whether the file is as it was when this run, or the one that left m, last read it.
+func (f *file) unchanged(now os.FileInfo, m *mark) bool {
+	if f.read == nil && m != nil && m.Size == now.Size() && m.Modified == now.ModTime().UnixNano() {
+		f.read = now
+	}
+	return f.read != nil && os.SameFile(f.read, now) &&
+		(!now.Mode().IsRegular() || f.read.Size() == now.Size() && f.read.ModTime().Equal(now.ModTime()))
 }
 
 // abandoned reports whether the path no longer leads to the open handle.
@@ -42,72 +69,20 @@ func (f *file) abandoned(atPath os.FileInfo) bool {
 	return err != nil || atPath == nil || !os.SameFile(held, atPath)
 }
 
-// reading is one round's read of a file.
-type reading struct {
-	source.Input
-	file *file
-	mark *Mark
-	info os.FileInfo
-}
-
-// prepare finds the file's mark, and where in the file to go on.
-func (f *file) prepare(ctx context.Context, marks *Marks) (*reading, error) {
-	handle := f.handle
-	if handle == nil {
-		var err error
-		if handle, err = os.Open(f.Path); err != nil {
-			return nil, err
-		}
-		// A backlog has hundreds of files, so each is opened again when its turn comes.
-		defer func() { _ = handle.Close() }()
-	}
-	info, err := handle.Stat()
-	if err != nil {
-		return nil, err
-	}
-	content := scan.File{Name: f.Path, Data: handle, Size: info.Size(), Growing: true}
-	mark := marks.Files[f.key]
-	if mark == nil || mark.Offset == 0 || mark.Newest.IsZero() || !content.Holds(mark.Position) {
-		f.key = markKey(f.name, fingerprint(ctx, content))
-		if mark = marks.Files[f.key]; mark == nil {
-			mark = &Mark{}
-			marks.Files[f.key] = mark
-		}
-	}
-	r := &reading{file: f, mark: mark, info: info}
-	r.Input = source.Input{Entry: f.Entry, Cursor: &mark.Cursor, Open: r.open}
-	return r, nil
-}
-
-func (r *reading) open(ctx context.Context) (source.Batches, error) {
-	handle := r.file.handle
-	if handle == nil {
-		var err error
-		if handle, err = openSame(r.Path, r.info); err != nil {
-			return nil, err
-		}
-	}
-	content := scan.File{Name: r.Path, Data: handle, Size: r.info.Size(), Growing: true}
-	if !content.Holds(r.mark.Position) {
-		// The same records in other bytes: the cursor passes over those it has seen.
-		r.mark.Position = scan.Position{}
-	}
-	r.mark.Size = 0
-	if handle == r.file.handle {
-		return scan.Start(ctx, content, r.mark.Position), nil
-	}
-	return source.Scan(ctx, handle, content, r.mark.Position), nil
-}
+// errReplaced marks a file that went away between being listed and being read.
+var errReplaced = errors.New("the file was replaced")
 
 // openSame opens a path if it still leads to the same file.
 func openSame(path string, want os.FileInfo) (*os.File, error) {
 	handle, err := os.Open(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errReplaced
+	} else if err != nil {
 		return nil, err
 	}
 	if info, err := handle.Stat(); err != nil || !os.SameFile(info, want) {
 		_ = handle.Close()
-		return nil, fs.ErrNotExist
+		return nil, errReplaced
 	}
 	return handle, nil
 }

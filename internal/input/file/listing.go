@@ -1,15 +1,10 @@
-package follow
+package file
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"maps"
+	"cmp"
 	"os"
 	"slices"
 	"time"
-
-	"github.com/quotalog/quotalog/internal/source"
 )
 
 const (
@@ -18,116 +13,132 @@ const (
 	relistEvery = 5 * time.Second
 	// busyPerRoot covers this hour's file and the last one's, with room to spare.
 	busyPerRoot = 4
-	// A recovery rewrite leaves a name unused for a moment, so a mark outlives its file.
-	markGrace = 3 * time.Second
 )
 
-func (w *Watcher) listIfDue(now time.Time) bool {
-	if now.Sub(w.listedAt) < relistEvery && !slices.ContainsFunc(w.roots, func(r *root) bool { return r.changed(w.listedAt, now) }) {
+func (r *reader) listIfDue(now time.Time) bool {
+	if now.Sub(r.listedAt) < relistEvery && !slices.ContainsFunc(r.roots, func(root *root) bool { return root.changed(r.listedAt, now) }) {
 		return false
 	}
-	w.listedAt = now
-	for _, r := range w.roots {
-		r.list()
-		if errors.Is(r.err, fs.ErrNotExist) {
-			w.report(r.path, fmt.Errorf("%w; waiting for it to appear", r.err))
-		} else {
-			w.report(r.path, r.err)
+	r.listedAt = now
+	for _, root := range r.roots {
+		before := root.err
+		if root.list(r.run.Follow); root.err != nil || before != nil {
+			r.report(root.path, root.err)
 		}
 	}
-	if w.marks.Cutoff.IsZero() {
-		w.advanceCutoff(now)
+	if r.marks.Cutoff.IsZero() {
+		r.advanceCutoff(now)
 	}
-	w.syncFiles()
+	r.syncFiles()
 	return true
 }
 
-func (w *Watcher) advanceCutoff(now time.Time) {
-	for _, r := range w.roots {
-		if newest := source.NewestHour(r.entries, now); !newest.IsZero() && newest.Add(-w.lookback).After(w.marks.Cutoff) {
-			w.marks.Cutoff = newest.Add(-w.lookback)
-		}
-	}
-}
-
-// syncFiles makes the files agree with the roots' listings.
-func (w *Watcher) syncFiles() {
-	before := map[string]*file{}
-	for _, f := range w.files {
-		before[f.Path] = f
-	}
-	lastKey := map[string]string{}
-	for key := range w.marks.Files {
-		lastKey[nameInKey(key)] = key
-	}
-	after := map[string]*file{}
-	w.files = nil
-	for _, r := range w.roots {
-		for _, e := range r.entries {
-			if f := after[e.Path]; f != nil {
-				f.InFolder = f.InFolder && e.InFolder
-			} else if !e.Before(w.marks.Cutoff) {
-				if f = before[e.Path]; f == nil {
-					f = &file{Entry: e, root: r, name: r.nameOf(e), key: lastKey[r.nameOf(e)]}
-				}
-				after[e.Path], w.files = f, append(w.files, f)
+// advanceCutoff leaves out what the run does not need, but never the newest hourly file.
+func (r *reader) advanceCutoff(now time.Time) {
+	var newest time.Time
+	for _, root := range r.roots {
+		for _, f := range root.files {
+			if f.hour.After(newest) && !f.hour.After(cmp.Or(r.run.Until, now)) {
+				newest = f.hour
 			}
 		}
 	}
-	for path := range before {
-		if after[path] == nil {
-			delete(w.problems, path)
+	if newest.IsZero() {
+		return
+	}
+	limits := []time.Time{r.marks.Cutoff, slices.MinFunc([]time.Time{r.run.Since, newest.Add(time.Hour)}, time.Time.Compare)}
+	if r.run.Lookback > 0 {
+		limits = append(limits, newest.Add(-r.run.Lookback))
+	}
+	r.marks.Cutoff = slices.MaxFunc(limits, time.Time.Compare)
+}
+
+func (r *reader) wants(f *file) bool {
+	return !endsBefore(f.hour, r.marks.Cutoff) && (r.run.Until.IsZero() || !f.earliest().After(r.run.Until))
+}
+
+// syncFiles makes the files agree with the roots' listings. One that several roots lead to counts once.
+func (r *reader) syncFiles() {
+	before := map[string]*file{}
+	for _, f := range r.files {
+		before[f.path] = f
+	}
+	// After a restart, a file starts out with the mark that its name had last.
+	lastKey := map[string]string{}
+	for key, m := range r.marks.Files {
+		if other := r.marks.Files[lastKey[nameIn(key)]]; other == nil || m.Newest.After(other.Newest) {
+			lastKey[nameIn(key)] = key
+		}
+	}
+	listed := map[string]*file{}
+	r.files = nil
+	for _, root := range r.roots {
+		realPath := root.realPaths()
+		for _, f := range root.files {
+			if first := listed[realPath(f)]; first != nil {
+				first.inFolder = first.inFolder && f.inFolder
+			} else if r.wants(f) {
+				f.key = lastKey[f.name]
+				f = cmp.Or(before[f.path], f)
+				listed[realPath(f)], r.files = f, append(r.files, f)
+				delete(before, f.path)
+			}
+		}
+	}
+	for path, f := range before {
+		if path != f.root.path {
+			delete(r.problems, path)
 		}
 	}
 }
 
-// tidy drops the marks that no file needs. It runs only when all is read, so
-// that nothing unread falls behind the cutoff.
-func (w *Watcher) tidy(now time.Time) {
-	w.advanceCutoff(now)
+// tidy drops the marks of files that are out of reach or long gone. It runs
+// only when all is read, so that nothing unread falls behind the cutoff.
+func (r *reader) tidy(now time.Time) {
+	r.advanceCutoff(now)
 	used := map[string]bool{}
-	for _, f := range w.files {
+	for _, f := range r.files {
 		used[f.key] = true
 	}
-	maps.DeleteFunc(w.marks.Files, func(key string, mark *Mark) bool {
-		// A folder that is away, or empty as a bare mount point is, may come back with its files.
-		if used[key] || slices.ContainsFunc(w.roots, func(r *root) bool { return len(r.entries) == 0 && r.covers(nameInKey(key)) }) {
-			mark.missingSince = time.Time{}
+	r.marks.drop(func(key string, m *mark) bool {
+		if used[key] {
+			m.Missing = time.Time{}
 			return false
 		}
-		if mark.missingSince.IsZero() {
-			mark.missingSince = now
+		m.Missing = cmp.Or(m.Missing, now.UTC())
+		if hour := hourOf(nameIn(key)); !hour.IsZero() {
+			return endsBefore(hour, r.marks.Cutoff)
 		}
-		return now.Sub(mark.missingSince) > markGrace
+		return r.run.Lookback > 0 && now.Sub(m.Missing) > r.run.Lookback
 	})
 }
 
 // pickBusy holds open the files of each root that were written to last.
-func (w *Watcher) pickBusy() {
-	read := slices.DeleteFunc(slices.Clone(w.files), func(f *file) bool { return f.info == nil })
-	slices.SortStableFunc(read, func(a, b *file) int { return a.info.ModTime().Compare(b.info.ModTime()) })
+func (r *reader) pickBusy() {
+	read := slices.DeleteFunc(slices.Clone(r.files), func(f *file) bool { return f.read == nil })
+	slices.SortStableFunc(read, func(a, b *file) int { return a.read.ModTime().Compare(b.read.ModTime()) })
 	picked, count := map[*file]bool{}, map[*root]int{}
 	for _, f := range slices.Backward(read) {
 		count[f.root]++
 		picked[f] = count[f.root] <= busyPerRoot
 	}
-	w.busy = slices.DeleteFunc(w.busy, func(f *file) bool {
+	r.busy = slices.DeleteFunc(r.busy, func(f *file) bool {
 		if picked[f] {
 			return true
 		}
-		// One that has only just moved away stays, for the next round to read its end.
-		if info, _ := os.Stat(f.Path); f.abandoned(info) {
+		// One that has only just moved away stays, for the next pass to read its end.
+		if info, _ := os.Stat(f.path); f.abandoned(info) {
 			return false
 		}
 		f.release()
 		return true
 	})
-	for _, f := range w.files {
+	for _, f := range r.files {
 		if !picked[f] {
 			continue
 		}
-		if w.busy = append(w.busy, f); f.handle == nil {
-			f.handle, _ = openSame(f.Path, f.info) // without it, the next round goes by the path
+		if r.busy = append(r.busy, f); f.handle == nil {
+			f.handle, _ = openSame(f.path, f.read) // without it, the next pass goes by the path
 		}
 	}
 }

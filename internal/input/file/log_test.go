@@ -1,4 +1,4 @@
-package follow
+package file
 
 import (
 	"fmt"
@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/quotalog/quotalog/internal/source"
 	"github.com/quotalog/quotalog/internal/testkit/filetest"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
+	"github.com/quotalog/quotalog/pipeline/state"
 )
 
 func (r *rig) log(lines ...[]byte) { filetest.Append(r, r.path("app.log"), lines...) }
@@ -119,13 +119,13 @@ func TestDockersJSONFile(t *testing.T) {
 		r.log(wrap(logged("3")))
 		r.restart()
 		r.expect("2", "3")
-		assert.Empty(r, r.problems)
+		assert.Empty(r, r.complaints())
 	}, "app.log")
 }
 
 // pipeIn restarts the watcher on a pipe that gives a backlog after a delay, as docker logs does.
 func (r *rig) pipeIn(backlog ...[]byte) io.Writer {
-	r.watcher.Delivered()
+	r.Release()
 	from, to := io.Pipe()
 	r.Cleanup(func() { _ = to.Close() })
 	go func() {
@@ -134,7 +134,7 @@ func (r *rig) pipeIn(backlog ...[]byte) io.Writer {
 			_, _ = to.Write(line)
 		}
 	}()
-	r.paths, r.stdin = []string{r.path("archive"), source.Stdin}, ReadStdin(r.Context(), from, r.marks.Stdin, func(error) {})
+	r.source = New([]string{r.path("archive"), Stdin}, from)
 	r.restart()
 	return to
 }
@@ -202,10 +202,10 @@ func TestBusyStdinIsCaughtUp(t *testing.T) {
 func TestStdinKeepsWhatASlowerReaderNeeds(t *testing.T) {
 	watch(t, func(r *rig) {
 		r.pipeIn(logged("1"), logged("2"))
-		slower := NewWatcher(r.paths, r.stdin, &Marks{}, time.Hour, r.problem)
+		slower := r.open(&state.State{})
 		r.expect("1", "2")
-		r.watcher.Delivered()
-		r.watcher = slower
+		r.Release()
+		r.reader = slower
 		r.expect("1", "2")
 	})
 }
@@ -221,7 +221,7 @@ func TestStdinHoldsItsWriterUpUntilDelivery(t *testing.T) {
 		time.Sleep(time.Minute)
 		assert.False(r, r.round())
 		assert.Less(r, len(r.got), maxWaiting+1000)
-		r.watcher.Delivered()
+		r.Release()
 		time.Sleep(time.Minute)
 		assert.True(r, r.round())
 		assert.Len(r, r.got, total)

@@ -1,52 +1,103 @@
-// Package follow finds what is new in files that are still being written. It
-// polls, since many mounts send no file events, and it knows a file by its
-// content, since recovery and rotation change names and inodes.
-package follow
+package file
 
 import (
-	"context"
 	"fmt"
 	"hash/crc32"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/input/scan"
-	"github.com/quotalog/quotalog/internal/source"
+	"github.com/quotalog/quotalog/pipeline/state"
+	"github.com/quotalog/quotalog/stages/turn"
 )
 
-// Marks is how far every input has been read. Its JSON is part of the state
-// file's format.
-type Marks struct {
+var marksState = state.Declare[marks]("marks", 1)
+
+// marks is how far every file has been read.
+type marks struct {
 	// Cutoff leaves out the hourly files that end before it. They need no mark.
 	Cutoff time.Time `json:"cutoff,omitzero"`
 	// Files is keyed by a file's path before any rotation, "#", and its fingerprint.
-	Files map[string]*Mark `json:"files,omitempty"`
+	Files map[string]*mark `json:"files,omitempty"`
 	// Stdin is the time of the newest line read from standard input.
 	Stdin time.Time `json:"stdin,omitzero"`
+
+	// keys lists those of Files by fingerprint. It is nil until it is needed.
+	keys map[string][]string
 }
 
-// Mark is how far one file has been read.
-type Mark struct {
-	source.Cursor
+// mark is how far one file has been read.
+type mark struct {
+	cursor
 	// Size and Modified describe the file as of its last complete read, so that
 	// a restart need not open it.
 	Size     int64 `json:"size,omitzero"`
 	Modified int64 `json:"modified,omitzero"`
+	// Missing is since when no file has had the mark. One may yet come back.
+	Missing time.Time `json:"missing,omitzero"`
+}
 
-	missingSince time.Time
+// cursor says how much of a file has been handed on.
+type cursor struct {
+	scan.Position
+	// Done counts the lines handed on. It is past the position inside a gzip
+	// member, and when a rewritten file is read again.
+	Done int64 `json:"done"`
+	// Newest is the latest stamp among them, and Latest when the last one that mattered took effect.
+	Newest time.Time `json:"newest,omitzero"`
+	Latest time.Time `json:"latest,omitzero"`
+	IsLog  bool      `json:"is_log,omitzero"`
 }
 
 func markKey(name, fingerprint string) string { return name + "#" + fingerprint }
 
-func nameInKey(key string) string { return key[:max(strings.LastIndexByte(key, '#'), 0)] }
+func nameIn(key string) string { return key[:max(strings.LastIndexByte(key, '#'), 0)] }
+
+func fingerprintIn(key string) string { return key[strings.LastIndexByte(key, '#')+1:] }
 
 // fingerprint names a file by its first record, which a recovery rewrite, a
 // rotation and compression all keep. It is "" while there is none.
-func fingerprint(ctx context.Context, file scan.File) string {
-	item := scan.First(ctx, file)
-	if item == nil {
+func fingerprint(items []scan.Item) string {
+	i := slices.IndexFunc(items, func(item scan.Item) bool { return item.Skip == "" })
+	if i < 0 {
 		return ""
 	}
-	sum := crc32.ChecksumIEEE([]byte(item.Account + item.RequestID + item.Body))
-	return fmt.Sprintf("%x.%x", uint64(item.Time.UnixMicro()), sum)
+	first := items[i]
+	if first.Kind != turn.Report {
+		first.Body = "" // saved marks have the text of a report only
+	}
+	return fmt.Sprintf("%x.%x", uint64(first.Time.UnixMicro()), crc32.ChecksumIEEE([]byte(first.Account+first.RequestID+first.Body)))
+}
+
+func (m *marks) offset(key string) int64 {
+	if found := m.Files[key]; found != nil {
+		return found.Offset
+	}
+	return 0
+}
+
+func (m *marks) add(key string, added *mark) {
+	if m.Files[key] = added; m.keys != nil {
+		m.keys[fingerprintIn(key)] = append(m.keys[fingerprintIn(key)], key)
+	}
+}
+
+func (m *marks) drop(gone func(key string, m *mark) bool) {
+	maps.DeleteFunc(m.Files, gone)
+	m.keys = nil
+}
+
+func (m *marks) withFingerprint(fingerprint string) []string {
+	if m.keys == nil {
+		m.keys = map[string][]string{}
+		for _, key := range slices.Sorted(maps.Keys(m.Files)) {
+			m.add(key, m.Files[key])
+		}
+	}
+	if fingerprint == "" {
+		return nil
+	}
+	return m.keys[fingerprint]
 }

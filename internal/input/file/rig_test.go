@@ -1,11 +1,12 @@
-package follow
+package file
 
 import (
-	"context"
 	"encoding/json"
 	"log/slog"
+	"math"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,24 +15,23 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/quotalog/quotalog/internal/input/frame"
-	"github.com/quotalog/quotalog/internal/source"
 	"github.com/quotalog/quotalog/internal/testkit/filetest"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
-	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/pipeline/source"
+	"github.com/quotalog/quotalog/pipeline/state"
 )
 
-// rig is a watcher in a folder of its own, on a clock that only the test moves.
+// rig follows paths in a folder of its own, on a clock that only the test moves.
 type rig struct {
 	*testing.T
-	dir     string
-	paths   []string
-	stdin   *Stdin
-	marks   *Marks
-	watcher *Watcher
-	merger  source.Merger
+	dir    string
+	paths  []string
+	source *Source
+	state  *state.State
+	*reader
 	// got holds the request ids of the failures that were handed on.
-	got, problems []string
+	got, skips []string
 }
 
 var loggedID = regexp.MustCompile(`request_id=(\w+)`)
@@ -41,19 +41,18 @@ func watch(t *testing.T, test func(*rig), paths ...string) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(time.Date(2026, 9, 12, 7, 10, 0, 0, time.UTC)))
-		r := &rig{T: t, dir: t.TempDir(), marks: &Marks{}}
+		r := &rig{T: t, dir: t.TempDir(), state: &state.State{}}
 		for _, path := range paths {
 			r.paths = append(r.paths, r.path(path))
 		}
-		r.merger.OnSkip = func(n skip.Notice) { r.problems = append(r.problems, n.String()) }
-		r.merger.Chain = pipeline.Func(r.take)(slog.DiscardHandler)
+		r.source = New(r.paths, nil)
 		r.restart()
-		defer func() { r.watcher.Close() }()
+		defer func() { r.Close() }()
 		test(r)
 	})
 }
 
-func (r *rig) take(_ context.Context, record slog.Record, _ slog.Handler) error {
+func (r *rig) take(record slog.Record) error {
 	if f := frame.Of(record); f.RequestID != "" {
 		r.got = append(r.got, f.RequestID)
 	} else if id := loggedID.FindStringSubmatch(f.Body); id != nil {
@@ -64,25 +63,49 @@ func (r *rig) take(_ context.Context, record slog.Record, _ slog.Handler) error 
 
 func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }
 
-func (r *rig) problem(err error) { r.problems = append(r.problems, err.Error()) }
-
-// restart goes on with nothing but the marks' JSON.
-func (r *rig) restart() {
-	if r.watcher != nil {
-		r.watcher.Delivered()
-		r.watcher.Close()
+// complaints gives the skips so far, and the present problems.
+func (r *rig) complaints() []string {
+	all := slices.Clone(r.skips)
+	for _, err := range slices.Concat(r.Progress().Unreadable, r.Progress().Notes) {
+		all = append(all, err.Error())
 	}
-	saved, err := json.Marshal(r.marks)
-	require.NoError(r, err)
-	r.marks, r.merger.Totals = &Marks{}, source.Totals{}
-	require.NoError(r, json.Unmarshal(saved, r.marks))
-	r.watcher = NewWatcher(r.paths, r.stdin, r.marks, 24*time.Hour, r.problem)
+	return all
 }
 
-func (r *rig) round() (caughtUp bool) {
-	caughtUp, err := r.watcher.Round(r.Context(), &r.merger)
+// restart goes on with nothing but the state's JSON.
+func (r *rig) restart() {
+	if r.reader != nil {
+		r.Release()
+		r.Close()
+	}
+	saved, err := json.Marshal(r.state)
 	require.NoError(r, err)
-	return caughtUp
+	r.state = &state.State{}
+	require.NoError(r, json.Unmarshal(saved, r.state))
+	r.reader = r.open(r.state)
+}
+
+func (r *rig) open(from *state.State) *reader {
+	opened, err := r.source.Open(r.Context(), source.Run{
+		State: from, Follow: true, Lookback: 24 * time.Hour, OnSkip: func(n skip.Notice) { r.skips = append(r.skips, n.String()) },
+	})
+	require.NoError(r, err)
+	return opened.(*reader)
+}
+
+// steps polls and takes up to n steps. It reports whether that was all.
+func (r *rig) steps(n int) bool {
+	r.Poll(r.Context())
+	for ; n > 0 && r.pass != nil; n-- {
+		require.NoError(r, r.Step(r.Context(), r.take))
+	}
+	return r.pass == nil
+}
+
+func (r *rig) round() (complete bool) {
+	r.complete = time.Time{}
+	r.steps(math.MaxInt)
+	return !r.complete.IsZero()
 }
 
 // expect runs rounds until any change must have been seen, and checks what is new.

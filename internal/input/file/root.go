@@ -1,26 +1,27 @@
-package follow
+package file
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
-
-	"github.com/quotalog/quotalog/internal/source"
-	"github.com/quotalog/quotalog/pipeline/skip"
 )
 
 // root is a path that the user gave.
 type root struct {
-	path string
+	// name is the path made absolute.
+	path, name string
 	// seen is the path's state at its last listing; nil if it was missing.
-	seen    os.FileInfo
-	entries []source.Entry
-	err     error
+	seen  os.FileInfo
+	files []*file
+	err   error
+}
+
+func newRoot(path string) *root {
+	name, _ := filepath.Abs(path) // with no working folder, listing the path says why
+	return &root{path: path, name: name}
 }
 
 // timestampGrain is how coarse a file system's modification times can be.
@@ -40,45 +41,64 @@ func (r *root) changed(listedAt, now time.Time) bool {
 	return unsure || !info.ModTime().Equal(r.seen.ModTime())
 }
 
-func (r *root) list() {
-	r.entries = nil
+func (r *root) list(following bool) {
+	r.files = nil
 	switch r.seen, r.err = os.Stat(r.path); {
 	case r.err != nil:
-		r.err = source.Explain(r.path, r.err)
 	case r.seen.IsDir():
-		r.entries, r.err = source.ListFolder(r.path)
-	case r.seen.Mode().IsRegular():
-		if r.entries, _ = source.List([]string{r.path}); len(r.entries) == 1 && r.entries[0].Hour.IsZero() {
-			r.entries = append(rotated(r.path), r.entries...)
+		if r.err = r.listFolder(); r.err == nil && len(r.files) == 0 && !following {
+			r.err = errors.New("the folder holds no archive files (*.jsonl.gz or *.jsonl); codex-lb writes them only while its archive is on, " +
+				"as with CODEX_LB_CONVERSATION_ARCHIVE_ENABLED=true")
 		}
+	case !r.seen.Mode().IsRegular() && following:
+		r.err = errors.New("a pipe or device cannot be followed; give it as standard input, with the path -")
 	default:
-		r.err = fmt.Errorf("%s: a pipe or device cannot be followed; give it as standard input, with the path -", skip.Printable(r.path))
+		if r.seen.Mode().IsRegular() && hourOf(r.path).IsZero() {
+			r.listRotated()
+		}
+		r.files = append(r.files, &file{path: r.path, name: r.name, root: r, hour: hourOf(r.path)})
+	}
+	if r.err != nil {
+		r.err = explain(r.path, r.err)
 	}
 }
 
-// unreadable reports whether the path is there, and may hide a backlog.
-func (r *root) unreadable() bool { return r.err != nil && !errors.Is(r.err, fs.ErrNotExist) }
+// listFolder finds a folder's archives by name. codex-lb's recovery leaves
+// .NAME.recovered-* and NAME.corrupt-* beside them, which this leaves out.
+func (r *root) listFolder() error {
+	entries, err := os.ReadDir(r.path)
+	for _, e := range entries {
+		if name := e.Name(); !e.IsDir() && name[0] != '.' && strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".jsonl") {
+			r.files = append(r.files, &file{
+				path: filepath.Join(r.path, name), name: filepath.Join(r.name, name), root: r, hour: hourOf(name), inFolder: true,
+			})
+		}
+	}
+	return err
+}
 
 // rotation matches what logrotate and Docker add to a log's name.
 var rotation = regexp.MustCompile(`^[.-]\d[\d._-]*(\.gz)?$`)
 
-func rotated(path string) (entries []source.Entry) {
-	folder, name := filepath.Split(path)
-	siblings, _ := os.ReadDir(folder) // a folder that cannot be listed still has the log itself
+func (r *root) listRotated() {
+	siblings, _ := os.ReadDir(filepath.Dir(r.path)) // a folder that cannot be listed still has the log itself
 	for _, sibling := range siblings {
-		if suffix, ok := strings.CutPrefix(sibling.Name(), name); ok && rotation.MatchString(suffix) {
-			entries = append(entries, source.Entry{Path: path + suffix})
+		if suffix, ok := strings.CutPrefix(sibling.Name(), filepath.Base(r.path)); ok && rotation.MatchString(suffix) && sibling.Type().IsRegular() {
+			r.files = append(r.files, &file{path: r.path + suffix, name: r.name, root: r})
 		}
 	}
-	return entries
 }
 
-// nameOf gives the path that a file had before any rotation.
-func (r *root) nameOf(e source.Entry) string {
-	if e.InFolder {
-		return e.Path
+// realPaths gives a function that spells each of the root's files with no link in the root's path.
+func (r *root) realPaths() func(*file) string {
+	target, err := filepath.EvalSymlinks(r.name)
+	if err != nil {
+		target = r.name
 	}
-	return r.path
+	return func(f *file) string {
+		if f.inFolder {
+			return filepath.Join(target, filepath.Base(f.path))
+		}
+		return target + strings.TrimPrefix(f.path, r.path)
+	}
 }
-
-func (r *root) covers(name string) bool { return name == r.path || filepath.Dir(name) == r.path }

@@ -1,4 +1,4 @@
-package follow
+package file
 
 import (
 	"context"
@@ -6,10 +6,10 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/input/scan"
-	"github.com/quotalog/quotalog/internal/source"
 )
 
 const (
@@ -25,14 +25,20 @@ const (
 	bulk = 4 << 10
 )
 
-// Stdin keeps what standard input gave until it is delivered, since a pipe
+// stdinName is what messages call standard input.
+const stdinName = "stdin"
+
+var errStdinEnded = errors.New("standard input has ended")
+
+// stdinQueue keeps what standard input gave until it is delivered, since a pipe
 // cannot be read twice.
-type Stdin struct {
+type stdinQueue struct {
 	mu sync.Mutex
 	// The batches after delivered, up to last, wait for delivery.
 	delivered place
 	last      *link
 	drainedAt time.Time
+	ended     atomic.Bool
 }
 
 // link is a batch in a list that each reader walks at its own pace.
@@ -46,17 +52,17 @@ type link struct {
 // place is a cursor, and the last batch that it has passed whole.
 type place struct {
 	after  *link
-	cursor source.Cursor
+	cursor cursor
 }
 
-// ReadStdin starts to read r, and waits for its backlog so that this is merged
+// queueStdin starts to read r, and waits for its backlog so that this is merged
 // with the files' by time. Log lines older than since are left out:
 // `docker logs -f` starts with all that it has.
-func ReadStdin(ctx context.Context, r io.Reader, since time.Time, onProblem func(error)) *Stdin {
-	s := &Stdin{last: &link{}, drainedAt: time.Now().Add(startup)}
+func queueStdin(ctx context.Context, r io.Reader, since time.Time) *stdinQueue {
+	s := &stdinQueue{last: &link{}, drainedAt: time.Now().Add(startup)}
 	s.delivered.after = s.last
 	go func() {
-		pipe := scan.Start(ctx, scan.Pipe(source.StdinName, gauge{r, s}), scan.Position{})
+		pipe := scan.Start(ctx, scan.Pipe(stdinName, gauge{r, s}), scan.Position{})
 		defer pipe.Close()
 		for atEnd := false; !atEnd; {
 			b := pipe.Next()
@@ -67,9 +73,7 @@ func ReadStdin(ctx context.Context, r io.Reader, since time.Time, onProblem func
 				time.Sleep(quiet / 10)
 			}
 		}
-		if ctx.Err() == nil {
-			onProblem(errors.New("standard input has ended"))
-		}
+		s.ended.Store(ctx.Err() == nil)
 	}()
 	for _, drained := s.newest(); !drained && !s.full() && ctx.Err() == nil; _, drained = s.newest() {
 		time.Sleep(quiet / 10)
@@ -80,7 +84,7 @@ func ReadStdin(ctx context.Context, r io.Reader, since time.Time, onProblem func
 // gauge sees a backlog even where it gives no batch for a long time.
 type gauge struct {
 	pipe  io.Reader
-	stdin *Stdin
+	stdin *stdinQueue
 }
 
 func (g gauge) Read(p []byte) (int, error) {
@@ -93,7 +97,7 @@ func (g gauge) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s *Stdin) add(b scan.Batch, old bool) {
+func (s *stdinQueue) add(b scan.Batch, old bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.last.next = &link{batch: b, total: s.last.total + 1 + len(b.Items)}
@@ -103,7 +107,7 @@ func (s *Stdin) add(b scan.Batch, old bool) {
 	}
 }
 
-func (s *Stdin) full() bool {
+func (s *stdinQueue) full() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	full := s.last.total-s.delivered.after.total > maxWaiting
@@ -114,35 +118,34 @@ func (s *Stdin) full() bool {
 }
 
 // newest gives the last batch, and reports whether no backlog is about to follow it.
-func (s *Stdin) newest() (last *link, drained bool) {
+func (s *stdinQueue) newest() (last *link, drained bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.last, !time.Now().Before(s.drainedAt)
 }
 
-// stdinReader is one watcher's place in standard input.
+// stdinReader is one run's place in standard input.
 type stdinReader struct {
-	stdin *Stdin
+	queue *stdinQueue
 	place
-	// current is the batch being handed on, and last the one that ends this round.
+	// current is the batch being handed on, and last the one that ends this pass.
 	current, last *link
 }
 
-func (s *Stdin) reader() *stdinReader {
+func (s *stdinQueue) reader() *stdinReader {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return &stdinReader{stdin: s, place: s.delivered, current: s.delivered.after}
+	return &stdinReader{queue: s, place: s.delivered, current: s.delivered.after}
 }
 
-func (r *stdinReader) input() (inputs []*source.Input, drained bool) {
-	if r.last, drained = r.stdin.newest(); r.last == r.after {
-		return nil, drained
-	}
-	open := func(context.Context) (source.Batches, error) { return r, nil }
-	return []*source.Input{{Entry: source.Entry{Path: source.Stdin}, Cursor: &r.cursor, Open: open}}, drained
+// poll reports whether batches wait for this reader, and whether a backlog is about to follow them.
+func (r *stdinReader) poll() (waiting, backlog bool) {
+	last, drained := r.queue.newest()
+	r.last = last
+	return last != r.after, !drained
 }
 
-// Next implements source.Batches.
+// Next implements batches.
 func (r *stdinReader) Next() scan.Batch {
 	r.after, r.current = r.current, r.current.next
 	b := r.current.batch
@@ -150,20 +153,14 @@ func (r *stdinReader) Next() scan.Batch {
 	return b
 }
 
-// Close implements source.Batches.
-func (r *stdinReader) Close() { r.after = r.current }
+// Close implements batches.
+func (*stdinReader) Close() {}
 
-// mark gives the time before which a restart can leave lines out. A line from
-// the future must not hide those that follow it.
-func (r *stdinReader) mark() time.Time {
-	if now := time.Now(); r.cursor.Newest.After(now) {
-		return now.Add(-time.Minute).UTC()
-	}
-	return r.cursor.Newest
-}
+// passed notes that the current batch has been handed on whole.
+func (r *stdinReader) passed() { r.after = r.current }
 
 func (r *stdinReader) release() {
-	r.stdin.mu.Lock()
-	defer r.stdin.mu.Unlock()
-	r.stdin.delivered = r.place
+	r.queue.mu.Lock()
+	defer r.queue.mu.Unlock()
+	r.queue.delivered = r.place
 }

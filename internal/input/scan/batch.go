@@ -16,7 +16,7 @@ type Position struct {
 	Offset int64 `json:"offset"`
 	// Line counts the lines before Offset.
 	Line int64 `json:"line"`
-	// Anchor is a checksum of the bytes just before Offset, in a growing file.
+	// Anchor is a checksum of the bytes just before Offset, except in a pipe.
 	Anchor uint32 `json:"anchor"`
 	// LineTime is the time of the last log line before Offset, in Unix
 	// microseconds. A line that has none of its own takes it.

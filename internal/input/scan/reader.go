@@ -112,7 +112,7 @@ func (r *Reader) place(c *chunk, b Batch) Batch {
 	b.Safe.LineTime = cmp.Or(b.Safe.LineTime, r.position.LineTime)
 	b.Lines += c.firstLine
 	b.Safe.Line += c.firstLine
-	if r.file.Growing {
+	if !r.file.isPipe() {
 		b.Safe.Anchor = r.file.anchor(b.Safe.Offset)
 	}
 	r.position = b.Safe

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/quotalog/quotalog/internal/daemon/tally"
-	"github.com/quotalog/quotalog/internal/source"
 	"github.com/quotalog/quotalog/internal/testkit/filetest"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
+	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages/field"
 )
 
@@ -31,7 +31,7 @@ func TestBlocksEndAndHeartbeatsFlowWithNoTraffic(t *testing.T) {
 		time.Sleep(2 * time.Minute)
 		r.start()
 		assert.Equal(r, []string{"1", "1", "0", "0"}, r.entries(field.EventState, field.Blocked))
-		assert.WithinDuration(r, time.Now(), r.View().Delivered, 2*writeDelay)
+		assert.WithinDuration(r, time.Now(), r.View().Delivered, 3*time.Second)
 	})
 }
 
@@ -101,7 +101,7 @@ func TestCountersNeverGoBack(t *testing.T) {
 		r.setDown(true)
 		r.refuse("a", noon, noon.Add(time.Hour))
 		r.start()
-		// Only the scout gets to see this file.
+		// Only the lookahead gets to see this file.
 		file := r.refuse("a", noon.Add(-time.Minute), noon.Add(time.Hour))
 		time.Sleep(10 * time.Second)
 		require.NoError(r, os.Remove(file))
@@ -110,7 +110,7 @@ func TestCountersNeverGoBack(t *testing.T) {
 
 		r.setDown(false)
 		for range 100 {
-			time.Sleep(pollEvery)
+			time.Sleep(pipeline.PollEvery)
 			v := r.View()
 			assert.True(r, v.Ready)
 			assert.Equal(r, before.Tally, v.Tally)
@@ -143,17 +143,17 @@ func TestViewTellsOfAMissingFolderUntilItAppears(t *testing.T) {
 	simulate(t, func(r *rig) {
 		r.start()
 		assert.True(r, r.View().Ready)
-		assert.Len(r, r.View().Problems, 1)
+		assert.Len(r, r.View().Notes, 1)
 		require.NoError(r, os.Mkdir(r.folder, 0o700))
 		time.Sleep(time.Second)
-		assert.Empty(r, r.View().Problems)
+		assert.Empty(r, r.View().Notes)
 	})
 }
 
 func TestLogLineGivesWayToALaterRecord(t *testing.T) {
 	simulate(t, func(r *rig) {
 		log := filepath.Join(r.TempDir(), "app.log")
-		r.options.Paths = append(r.options.Paths, log)
+		r.paths = append(r.paths, log)
 		filetest.Append(r, log, filetest.Failover(noon, "a", "both"), filetest.Failover(noon, "b", "logged"))
 		r.start()
 		r.stop()
@@ -169,7 +169,7 @@ func TestStdinIsKeptWhileTheSinkIsDown(t *testing.T) {
 	simulate(t, func(r *rig) {
 		from, to := io.Pipe()
 		defer func() { _ = to.Close() }()
-		r.options.Paths, r.options.Stdin = []string{source.Stdin}, from
+		r.paths, r.stdin = []string{"-"}, from
 		r.setDown(true)
 		r.start()
 		accounts := []string{"a", "b", "c"}
