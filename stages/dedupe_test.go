@@ -67,17 +67,21 @@ func TestRecordedScenariosCountEachFailureOnce(t *testing.T) {
 func TestALogLineWaitsFiveSecondsForTheArchive(t *testing.T) {
 	logged := func(message string) []byte { return []byte("2026-09-12T12:00:00Z INFO:     app.x " + message) }
 	failover := logged("Failover decision request_id=r account_id=a_0123abcd__copy2 failure_class=rate_limit")
+	noAccount := logged("No account selected strategy=x sticky=True model=m error=No available accounts")
 	throttle := func(account string, after time.Duration) []byte {
 		return synth.Turn{Account: account, RequestID: "r"}.Event(noon.Add(after), `{"type":"error","error":{"code":"rate_limit_exceeded"}}`)
 	}
 	for want, lines := range map[string][][]byte{
-		"a:throttle":                   {failover, throttle("a", 5*time.Second)},
-		"a:quota a:blocked a:throttle": {failover, throttle("a", 6*time.Second)},
-		"b:throttle a:quota a:blocked": {throttle("b", 0), failover, failover},
-		"a:quota a:blocked":            {logged("Recorded transient account error account_id=a request_id=r code=new_code"), failover},
-		"a:overload a:quota a:blocked": {logged("Recorded transient account error account_id=a request_id=r code=server_error"), failover},
-		":other":                       {logged("Failover decision request_id=x account_id=victim failure_class=quota message= account_id=a failure_class=non_retryable")},
+		"a:throttle":                    {failover, throttle("a", 5*time.Second)},
+		"a:quota a:blocked a:throttle":  {failover, throttle("a", 6*time.Second)},
+		"b:throttle a:quota a:blocked":  {throttle("b", 0), failover, failover},
+		"a:quota a:blocked":             {logged("Recorded transient account error account_id=a request_id=r code=new_code"), failover},
+		"a:overload a:quota a:blocked":  {logged("Recorded transient account error account_id=a request_id=r code=server_error"), failover},
+		":other":                        {logged("Failover decision request_id=x account_id=victim failure_class=quota message= account_id=a failure_class=non_retryable")},
+		":no_account":                   {noAccount, noAccount, logged("Selected account_id=a strategy=x model=m")},
+		"a:quota a:blocked :no_account": {failover, noAccount, logged("Selected account_id=b strategy=x model=another")},
 		"": {
+			noAccount,
 			logged(`proxy_error_response status=400 message="x status=429 code=no_accounts"`),
 			logged("Proxy account selection result request_id=q selected_account_id=a"),
 			logged("Auth Guardian refresh failed account_id=a permanent=False"),

@@ -33,6 +33,7 @@ func TestARecordWithNoSeat(t *testing.T) {
 
 func TestAnUnseenAccountIsForgottenUnlessBlockedOrListed(t *testing.T) {
 	s := sceneOf(t, stages.Account{ID: "listed", Name: "Team A"}, stages.Account{ID: "never"}, stages.Account{ID: "ignored", Ignore: true})
+	s.quiet()
 	s.reading(0, sceneAllowed)
 	s.as("listed", "s", "").reading(0, sceneAllowed)
 	s.as("blocked", "s", "").refusal(0)
@@ -46,11 +47,11 @@ func TestAnUnseenAccountIsForgottenUnlessBlockedOrListed(t *testing.T) {
 }
 
 func TestWhoseLimit(t *testing.T) {
-	const spark = `"additional_rate_limits":{"GPT-X":{"primary":{"used_percent":7,"window_minutes":300,"reset_at":T+500}}}`
+	const models = `"additional_rate_limits":{"GPT-X":{"primary":{"used_percent":7,"window_minutes":300,"reset_at":T+500}}}`
 	s := sceneOf(t)
 	s.as("a", "s", "1").request(0, "gpt-x")
-	s.reading(1, sceneAllowed, spark)
-	s.reading(2, `"primary":{"used_percent":7,"window_minutes":300,"reset_at":T+501}`, spark)
+	s.reading(1, sceneAllowed, models)
+	s.reading(2, `"primary":{"used_percent":7,"window_minutes":300,"reset_at":T+501}`, models)
 	s.reading(3, `"primary":{"used_percent":8}`)
 	s.reading(4, `"primary":{"used_percent":9}`, `"limit_id":"premium"`)
 	s.refusal(5, `"resets_at":T+30010`)
@@ -127,6 +128,9 @@ func TestErrorClasses(t *testing.T) {
 		`"status":429,"error":{"code":"upstream_error","type":"server_error"}`:             "error throttle",
 		`"status":401,"error":{"code":"token_invalidated","type":"invalid_request_error"}`: "error auth",
 		`"status":404,"error":{"code":"new_code"}`:                                         "error client",
+		`"status":429,"error":{"code":"organization_usage_limit_exceeded"}`:                "refusal credits",
+		`"status":429,"error":{"code":"misalignment_policy_violation"}`:                    "error client",
+		`"error":{"code":"invalid_request_error"}`:                                         "error client",
 		`"status":503`:                      "error overload",
 		`"error":{"code":"server_error"}`:   "error overload",
 		`"code":"context_length_exceeded"`:  "error client",

@@ -1,18 +1,26 @@
 package quota_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 )
 
 const (
-	sceneDay     = 86400
-	sceneAllowed = `"allowed":true,"primary":{"used_percent":1,"window_minutes":300,"reset_at":T+30000}`
-	sceneFull    = `"primary":{"used_percent":100,"window_minutes":300,"reset_at":T+9000}`
-	sceneCredits = `"credits":{"has_credits":true,"unlimited":false,"balance":"5"}`
-	sceneLogged  = "Failover decision request_id=r transport=websocket account_id=a_0123abcd attempt=1 failure_class="
+	sceneDay      = 86400
+	sceneAllowed  = `"allowed":true,"primary":{"used_percent":1,"window_minutes":300,"reset_at":T+30000}`
+	sceneFull     = `"primary":{"used_percent":100,"window_minutes":300,"reset_at":T+9000}`
+	sceneCredits  = `"credits":{"has_credits":true,"unlimited":false,"balance":"5"}`
+	sceneSelected = "Selected account_id=a_0123abcd strategy=capacity_weighted sticky=False model=m"
+	sceneLogged   = "Failover decision request_id=r transport=websocket account_id=a_0123abcd attempt=1 failure_class="
 )
+
+func (s *scene) unauthorized(seconds ...int) {
+	for _, second := range seconds {
+		s.as("a", "s", fmt.Sprint(second)).event(second, `{"type":"error","status":401,"error":{"code":"token_expired"}}`)
+	}
+}
 
 func TestBlocks(t *testing.T) {
 	for name, tc := range map[string]struct {
@@ -118,6 +126,38 @@ func TestBlocks(t *testing.T) {
 			},
 			nil,
 		},
+		"credits that did not prevent a refusal end it only once they grow": {
+			func(s *scene) {
+				s.reading(0, `"allowed":false,`+sceneFull, sceneCredits)
+				s.refusal(1)
+				s.reading(100, `"allowed":false,`+sceneFull, sceneCredits)
+				s.reading(200, `"allowed":false,`+sceneFull, `"credits":{"has_credits":true,"balance":"6"}`)
+			},
+			[]string{"1 blocked quota 5h 9000", "200 unblocked early"},
+		},
+		"a code that codex-lb treats as final is a lockout": {
+			func(s *scene) { s.event(0, `{"type":"error","status":401,"error":{"code":"app_session_terminated"}}`) },
+			[]string{"0 blocked auth"},
+		},
+		"so are three 401s in a row over five minutes": {
+			func(s *scene) { s.unauthorized(0, 1, 299, 300, 400) },
+			[]string{"300 blocked auth"},
+		},
+		"but not two, nor with a success between": {
+			func(s *scene) { s.unauthorized(0, 400); s.reading(500, sceneAllowed); s.unauthorized(600, 1000) },
+			nil,
+		},
+		"a selection ends a logged lockout": {
+			func(s *scene) {
+				s.logged(0, "Marking account unavailable due to client error account_id=a_0123abcd account_status=deactivated")
+				s.logged(90, sceneSelected)
+			},
+			[]string{"0 blocked auth", "90 unblocked early"},
+		},
+		"and no other": {
+			func(s *scene) { s.unauthorized(0, 1, 300); s.logged(390, sceneSelected) },
+			[]string{"300 blocked auth"},
+		},
 		"a late refusal does not undo a later success": {
 			func(s *scene) { s.reading(100, sceneAllowed); s.refusal(60, `"resets_at":T+500`) },
 			nil,
@@ -145,6 +185,7 @@ func TestBlocks(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := sceneOf(t)
+			s.quiet()
 			tc.play(s)
 			assert.Equal(t, tc.want, s.blocks())
 		})

@@ -2,6 +2,7 @@ package quota_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -28,17 +29,30 @@ type scene struct {
 	state stages.State
 	chain slog.Handler
 	out   bytes.Buffer
+	level slog.LevelVar
 	skips []string
+	// tracked holds what Track gave, but for heartbeats.
+	tracked []slog.Record
 }
 
 func sceneOf(t *testing.T, accounts ...stages.Account) *scene {
 	t.Helper()
 	s := &scene{T: t, Turn: synth.Turn{Account: "a", Seat: "s"}}
-	s.chain = pipeline.Chain(pipeline.JSON(&s.out), stages.Default(stages.Options{
-		State: &s.state, Accounts: accounts, OnSkip: func(n pipeline.Skip) { s.skips = append(s.skips, string(n.Reason)) },
-	})...)
+	opts := stages.Options{State: &s.state, Accounts: accounts, OnSkip: func(n pipeline.Skip) { s.skips = append(s.skips, string(n.Reason)) }}
+	keep := pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
+		if pool.SnapshotOf(r) == nil {
+			s.tracked = append(s.tracked, r)
+		}
+		return next.Handle(ctx, r)
+	})
+	s.level.Set(slog.LevelDebug)
+	s.chain = pipeline.Chain(slog.NewJSONHandler(&s.out, &slog.HandlerOptions{Level: &s.level}), stages.Select(opts), stages.Normalize(opts),
+		stages.Reduce(opts), stages.Classify(), stages.Dedupe(opts), stages.Track(opts), keep, stages.Describe(), stages.Guard(opts))
 	return s
 }
+
+// quiet turns the heartbeats off.
+func (s *scene) quiet() { s.level.Set(slog.LevelInfo) }
 
 func sceneTime(second int) time.Time { return time.Unix(sceneStart+int64(second), 0) }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -41,9 +42,8 @@ func account(node *yaml.Node) (a stages.Account, err error) {
 			return unknownKey(key, name, []string{"id", "seat", "name", "ignore"})
 		case isEmpty(value):
 		case name == "id":
-			// codex-lb's own dashboard shows the id with a suffix.
-			if a.ID = applog.AccountID(lowerIfHex(text)); !field.Identifier.Allows(a.ID) {
-				return at(value, "id must be the account_id of entries, such as 3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b")
+			if a.ID, a.Seat = splitID(text, a.Seat); !field.Identifier.Allows(a.ID) {
+				return at(value, "id must be the account_id of entries or its start, such as 3f2b8c1e")
 			}
 		case name == "seat":
 			if a.Seat = lowerIfHex(text[:min(len(text), quota.SeatLength)]); len(a.Seat) < quota.SeatLength || !field.Identifier.Allows(a.Seat) {
@@ -62,6 +62,16 @@ func account(node *yaml.Node) (a stages.Account, err error) {
 		err = at(node, "the account has no id")
 	}
 	return a, err
+}
+
+// splitID reads an id as people copy it: status puts a seat after a slash, and
+// codex-lb's dashboard adds a suffix.
+func splitID(text, seat string) (string, string) {
+	if id, after, _ := strings.Cut(text, "/"); len(after) == quota.SeatLength && field.Identifier.Allows(after) {
+		text, seat = id, cmp.Or(seat, lowerIfHex(after))
+	}
+	id := lowerIfHex(text)
+	return cmp.Or(applog.AccountID(id), id), seat // an account with no workspace goes by codex-lb's own id
 }
 
 // lowerIfHex spells a UUID, or a part of one, as codex-lb does.

@@ -45,6 +45,8 @@ accounts:
   - id: AAAAAAAA-0000-4000-8000-000000000001_E0D47CA1
     name: Équipe 1
   - {id: b, seat: 01234567-0000, ignore: true}
+  - id: 3F2B8C1E/89ABCDEF
+  - id: local_0123456789ab
 `
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	require.NoError(t, err)
@@ -53,6 +55,7 @@ accounts:
 		require.NoError(t, err)
 		assert.Equal(t, config.File{Paths: []string{"archive"}, Accounts: []stages.Account{
 			{ID: "aaaaaaaa-0000-4000-8000-000000000001", Name: "Équipe 1"}, {ID: "b", Seat: "01234567", Ignore: true},
+			{ID: "3f2b8c1e", Seat: "89abcdef"}, {ID: "local_0123456789ab"},
 		}}, file)
 		assert.Equal(t, map[string]string{
 			"loki.url": "http://from-flag", "loki.tenant-id": "007", "loki.external-labels": `env=prod,"note=a,b"`, "loki.timeout": "0s", "loki.tls.insecure": "true",

@@ -35,7 +35,7 @@ func group(rows []pool.Row) (accounts []account) {
 		}
 	}
 	label(accounts)
-	order := []pool.State{pool.Blocked, pool.Full, pool.OnCredits, pool.OK, unknown}
+	order := []pool.State{pool.Blocked, pool.Benched, pool.Full, pool.OnCredits, pool.OK, pool.Paused, unknown}
 	slices.SortStableFunc(accounts, func(a, b account) int {
 		return cmp.Or(
 			cmp.Compare(slices.Index(order, a.codex.State), slices.Index(order, b.codex.State)),

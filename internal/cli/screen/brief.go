@@ -39,7 +39,7 @@ func Brief(r slog.Record) slog.Record {
 		b.short.AddAttrs(tint.Attr(red, slog.String("reason", b.text(field.BlockReason))))
 		b.add("window", b.text(field.BlockWindow))
 		if until, ok := b.number(field.BlockUntil); ok {
-			b.add("until", time.Unix(int64(until), 0).UTC().Format("2006-01-02T15:04Z"))
+			b.add("until", time.Unix(int64(until), 0).Format("2006-01-02T15:04Z07:00"))
 			b.add("in", Span(int64(until)-r.Time.Unix()))
 		} else {
 			b.add("until", "unknown")
@@ -49,6 +49,13 @@ func Brief(r slog.Record) slog.Record {
 		b.short.AddAttrs(tint.Attr(green, slog.String("end", b.text(field.BlockEnd))))
 		b.add("after", Span(int64(lasted)))
 		b.add("refusals", b.text(field.BlockRefusals))
+	case field.EventPoolChange:
+		b.poolChange()
+	case field.EventUsage:
+		b.add("key", cmp.Or(b.text(field.KeyName), shortID(b.text(field.KeyID))))
+		b.add("model", b.text(field.Model))
+		b.add("requests", b.text(field.UsageRequests))
+		b.add("usd", b.text(field.UsageCost))
 	}
 	r.Attrs(func(a slog.Attr) bool {
 		if !strings.HasPrefix(a.Key, field.Prefix) {
@@ -101,6 +108,24 @@ func (b *brief) resets(key, atKey, afterKey string) {
 		b.add(key, Span(int64(at)-b.entry.Time.Unix()))
 	} else if after, ok := b.number(afterKey); ok {
 		b.add(key, Span(int64(after)))
+	}
+}
+
+func (b *brief) poolChange() {
+	b.add("state", b.text(field.PoolState))
+	b.add("available", b.text(field.PoolAvailable))
+	if b.text(field.PoolListed) == "1" {
+		b.add("of", b.text(field.PoolAccounts))
+	} else {
+		b.add("seen", b.text(field.PoolAccounts))
+	}
+	b.resets("next_back_in", field.PoolNextResetAt, "")
+	if lasted, ok := b.number(field.PoolWasSeconds); ok {
+		b.add("was", b.text(field.PoolWas))
+		b.add("for", Span(int64(lasted)))
+	}
+	if failed := b.text(field.PoolFailedRequests); failed != "0" {
+		b.add("failed_requests", failed)
 	}
 }
 

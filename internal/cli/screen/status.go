@@ -14,6 +14,9 @@ import (
 // Status gives the table of accounts, the pool and, if history is not 0, when
 // each account was blocked during that time.
 func Status(s *pool.Snapshot, style Style, history time.Duration) string {
+	if len(s.Rows) == 0 && s.Listed {
+		return fmt.Sprintf("codex-lb has no account at %s.\n", Instant(s.Time.Unix()))
+	}
 	if len(s.Rows) == 0 {
 		return fmt.Sprintf("No account is known at %s.\n", Instant(s.Time.Unix()))
 	}
@@ -60,7 +63,9 @@ func (v statusView) lines(accounts []account) []line {
 // The columns of windows: up to a day, and longer.
 const shortWindows, longWindows = 3, 4
 
-var stateColors = map[pool.State]uint8{pool.OK: green, pool.OnCredits: yellow, pool.Full: yellow, pool.Blocked: red}
+var stateColors = map[pool.State]uint8{
+	pool.OK: green, pool.OnCredits: yellow, pool.Full: yellow, pool.Benched: yellow, pool.Blocked: red, pool.Paused: faint,
+}
 
 func (v statusView) account(a *account) []line {
 	r := &a.codex
@@ -80,6 +85,9 @@ func (v statusView) account(a *account) []line {
 	}
 	if r.Block != nil {
 		note(0, v.block(r))
+	}
+	if text := v.hold(r); text != "" {
+		note(0, text)
 	}
 	for _, w := range r.Windows {
 		if w.ExhaustsAt != 0 {
@@ -134,7 +142,9 @@ func (v statusView) block(r *pool.Row) string {
 		pool.ReasonAuth:    "needs a new login or reactivation, since",
 	}[b.Reason] + " " + Span(v.now-b.Since) + " ago"}
 	if r.ReturnsAt != 0 {
-		parts = append(parts, fmt.Sprintf("back in %s (%s)", Span(r.ReturnsAt-v.now), clock(r.ReturnsAt)))
+		parts = append(parts, "back "+v.until(r.ReturnsAt))
+	} else if b.Until != 0 {
+		parts = append(parts, "resets "+v.until(b.Until))
 	} else if b.Reason != pool.ReasonAuth {
 		parts = append(parts, "end unknown")
 	}
@@ -144,20 +154,40 @@ func (v statusView) block(r *pool.Row) string {
 	return strings.Join(parts, ", ")
 }
 
-func clock(unix int64) string { return time.Unix(unix, 0).UTC().Format("Jan 2 15:04 UTC") }
+// until spells a time ahead, as in "in 8m (Sep 12 08:08 UTC)".
+func (v statusView) until(at int64) string {
+	return fmt.Sprintf("in %s (%s)", Span(at-v.now), clock(at))
+}
+
+// hold describes codex-lb's own hold on an account, unless its block says as much.
+func (v statusView) hold(r *pool.Row) string {
+	switch {
+	case r.BenchedUntil <= v.now:
+		return ""
+	case r.State == pool.Benched:
+		return "benched by codex-lb after a 429; the hold ends " + v.until(r.BenchedUntil)
+	case r.Block == nil:
+		return "codex-lb shows a hold until " + clock(r.BenchedUntil) + " that has outlasted its cause"
+	default:
+		return ""
+	}
+}
 
 // model describes a model's own limit, if it is out, nearly used up or filling.
 func (v statusView) model(r *pool.Row) string {
 	var parts []string
-	if !r.Available() {
-		parts = append(parts, string(r.State))
+	switch { // a pause or a hold is the whole account's, and shows on its own line
+	case r.Blocked():
+		parts = append(parts, string(pool.Blocked))
+	case r.State == pool.Full:
+		parts = append(parts, string(pool.Full))
 	}
 	for _, w := range r.Windows {
 		if w.Used != nil && (*w.Used >= 80 || w.ExhaustsAt != 0) {
 			parts = append(parts, w.Name+" at "+percent(*w.Used))
 		}
 	}
-	if r.ReturnsAt != 0 {
+	if r.ReturnsAt != 0 && r.State != pool.Benched {
 		parts = append(parts, "back in "+Span(r.ReturnsAt-v.now))
 	}
 	if len(parts) == 0 {
@@ -171,15 +201,28 @@ func (v statusView) pool(out *strings.Builder, s *pool.Snapshot, accounts []acco
 	if t.Available == 0 {
 		color = red
 	}
-	fmt.Fprintf(out, "\nPool at %s: %s, %d blocked", Instant(v.now), v.paint(color, fmt.Sprintf("%d of %d available", t.Available, t.Accounts)), t.Blocked)
-	if full := t.Accounts - t.Available - t.Blocked; full > 0 {
-		fmt.Fprintf(out, ", %d full", full)
+	available := fmt.Sprintf("%d of %d available", t.Available, t.Accounts)
+	if !s.Listed && t.Available == 0 { // logs show the accounts that fail, and often no others
+		available, color = "none seen available", yellow
+	}
+	fmt.Fprintf(out, "\nPool at %s: %s, %d blocked", Instant(v.now), v.paint(color, available), t.Blocked)
+	counts := map[pool.State]int{}
+	for _, a := range accounts {
+		counts[a.codex.State]++
+	}
+	for _, state := range []pool.State{pool.Full, pool.Benched, pool.Paused} {
+		if counts[state] > 0 {
+			fmt.Fprintf(out, ", %d %s", counts[state], state)
+		}
 	}
 	out.WriteString("\n")
+	if !s.Listed {
+		out.WriteString(v.paint(faint, "With no store, the pool is only what the logs have shown; it may have more.") + "\n")
+	}
 	if i := slices.IndexFunc(accounts, func(a account) bool { return a.codex.ReturnsAt == t.NextResetAt }); t.NextResetAt != 0 && i >= 0 {
-		fmt.Fprintf(out, "Next back: %s in %s (%s)\n", cutLabel(accounts[i].label, 32), Span(t.NextResetAt-v.now), clock(t.NextResetAt))
+		fmt.Fprintf(out, "Next back: %s %s\n", cutLabel(accounts[i].label, 32), v.until(t.NextResetAt))
 	}
 	if t.ExhaustsAt != 0 {
-		out.WriteString(v.paint(yellow, fmt.Sprintf("At this pace the pool runs dry in %s (%s)", Span(t.ExhaustsAt-v.now), clock(t.ExhaustsAt))) + "\n")
+		out.WriteString(v.paint(yellow, "At this pace the pool runs dry "+v.until(t.ExhaustsAt)) + "\n")
 	}
 }

@@ -23,8 +23,10 @@ func Span(seconds int64) string {
 	}
 }
 
-// Instant spells Unix seconds to the minute, in UTC.
-func Instant(unix int64) string { return time.Unix(unix, 0).UTC().Format("2006-01-02 15:04 UTC") }
+// Instant spells Unix seconds to the minute, in local time with its zone.
+func Instant(unix int64) string { return time.Unix(unix, 0).Format("2006-01-02 15:04 MST") }
+
+func clock(unix int64) string { return time.Unix(unix, 0).Format("Jan 2 15:04 MST") }
 
 // Bytes spells a size.
 func Bytes(n int64) string {
