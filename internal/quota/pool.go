@@ -69,7 +69,7 @@ func (p *Pool) Apply(t *turn.Turn) (news []slog.Record, reason skip.Reason) {
 // complete fills in a turn that changes no state, as for an account that is new.
 func (p *Pool) complete(t *turn.Turn) {
 	known := len(p.news)
-	p.apply(&Account{ID: t.Account, Seat: t.Seat}, t)
+	_ = p.apply(&Account{ID: t.Account, Seat: t.Seat}, t)
 	p.news = p.news[:known]
 }
 

@@ -20,9 +20,9 @@ import (
 const spark = "gpt-5.3-codex-spark"
 
 // storeScene starts with account "a" as the only member.
-func storeScene(t *testing.T, accounts ...stages.Account) *scene {
+func storeScene(t *testing.T) *scene {
 	t.Helper()
-	s := sceneOf(t, accounts...)
+	s := sceneOf(t)
 	s.census()
 	s.stand(0, turn.Active)
 	return s

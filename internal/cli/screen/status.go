@@ -141,11 +141,12 @@ func (v statusView) block(r *pool.Row) string {
 		pool.ReasonCredits: "out of credits",
 		pool.ReasonAuth:    "needs a new login or reactivation, since",
 	}[b.Reason] + " " + Span(v.now-b.Since) + " ago"}
-	if r.ReturnsAt != 0 {
+	switch {
+	case r.ReturnsAt != 0:
 		parts = append(parts, "back "+v.until(r.ReturnsAt))
-	} else if b.Until != 0 {
+	case b.Until != 0:
 		parts = append(parts, "resets "+v.until(b.Until))
-	} else if b.Reason != pool.ReasonAuth {
+	case b.Reason != pool.ReasonAuth:
 		parts = append(parts, "end unknown")
 	}
 	if b.Refusals > 0 {
