@@ -86,6 +86,9 @@ func (d *diagnostics) problem(err error) {
 }
 
 func (d *diagnostics) skip(n skip.Notice) {
+	if n.Reason == skip.UnplacedLine {
+		return // banners and tracebacks are normal; probe and the metrics count them
+	}
 	d.mu.Lock()
 	d.skips[n.Reason]++
 	d.mu.Unlock()

@@ -15,7 +15,10 @@ var probeCommand = command{
 }
 
 func runProbe(ctx context.Context, s *settings, diag *diagnostics) error {
-	report, chain := probe.New()
+	report, chain, err := probe.New()
+	if err != nil {
+		return err
+	}
 	in, err := s.inputs(ctx, diag)
 	if err != nil {
 		return err

@@ -24,8 +24,11 @@ const maxFindings = 200
 // Report is what a probe found.
 type Report struct {
 	requests, completions, readings, failures, anonymous int64
-	findings                                             map[turn.Finding]*occurrences
-	skips                                                map[skip.Reason]*occurrences
+	// polled and attempts count what only the database has, and members its accounts.
+	polled, attempts int64
+	members          map[string]bool
+	findings         map[turn.Finding]*occurrences
+	skips            map[skip.Reason]*occurrences
 }
 
 type occurrences struct {
@@ -41,11 +44,11 @@ func count[K comparable](table map[K]*occurrences, key K, file string, line int6
 }
 
 // New gives an empty report, and the chain that fills it.
-func New() (*Report, slog.Handler) {
-	r := &Report{findings: map[turn.Finding]*occurrences{}, skips: map[skip.Reason]*occurrences{}}
-	opts := stages.Options{OnSkip: r.Skip}
-	return r, pipeline.Chain(slog.DiscardHandler,
-		stages.Select(opts), stages.Normalize(opts), stages.Reduce(opts), stages.Classify(), stages.Dedupe(opts), pipeline.Func(r.take))
+func New() (*Report, slog.Handler, error) {
+	r := &Report{members: map[string]bool{}, findings: map[turn.Finding]*occurrences{}, skips: map[skip.Reason]*occurrences{}}
+	// take passes nothing on, so the stages after it stay idle.
+	chain, err := pipeline.InsertAfter(stages.Default(stages.Options{OnSkip: r.Skip}), "dedupe", pipeline.Func(r.take))
+	return r, pipeline.Chain(slog.DiscardHandler, chain...), err
 }
 
 // Skip notes a line that could not be read.
@@ -53,17 +56,28 @@ func (r *Report) Skip(n skip.Notice) { count(r.skips, n.Reason, n.File, n.Line) 
 
 func (r *Report) take(_ context.Context, record slog.Record, _ slog.Handler) error {
 	t := turn.Of(record)
+	if t == nil {
+		return nil
+	}
+	if t.Usage != nil {
+		r.attempts++
+	}
 	switch {
+	case t.Member != nil:
+		r.members[t.Account+" "+t.Seat] = t.Member.Standing != turn.Removed
 	case t.Kind == turn.Request:
 		r.requests++
-	case t.Kind == turn.Completion:
+	case t.Kind == turn.Completion && t.Usage == nil:
 		r.completions++
-	case t.Failure != nil:
-		r.failures++
-	case len(t.Readings) > 0:
+	case len(t.Readings) > 0 && t.Readings[0].Polled:
+		r.polled++
+	case len(t.Readings) > 0 && t.Failure == nil:
 		r.readings++
 	}
-	if t.Kind == turn.Report && t.Account == "" && (t.Failure == nil || t.Failure.Witness == turn.Verbatim) {
+	if t.Failure != nil {
+		r.failures++
+	}
+	if t.Kind == turn.Report && t.Account == "" && t.Usage == nil && (t.Failure == nil || t.Failure.Witness == turn.Verbatim) {
 		r.anonymous++
 	}
 	for _, finding := range t.Drift {
@@ -89,9 +103,7 @@ var headings = map[turn.FindingKind]string{
 // Write prints the report.
 func (r *Report) Write(w io.Writer, read pipeline.Totals) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s in %s: %s, %s, %s, %s.\n", screen.Count(read.Lines, "line"), screen.Count(read.Files, "file"),
-		screen.Count(r.requests, "request"), screen.Count(r.completions, "completion"),
-		screen.Count(r.readings, "quota event"), screen.Count(r.failures, "failure"))
+	r.writeCounts(&out, read)
 	if why := r.whyNoEntries(read); why != "" {
 		fmt.Fprintf(&out, "This input gives no entries: %s.\n", why)
 	}
@@ -99,7 +111,11 @@ func (r *Report) Write(w io.Writer, read pipeline.Totals) error {
 		fmt.Fprintf(&out, "Of the events, %d name no account, so they change no state.\n", r.anonymous)
 	}
 	for _, reason := range slices.Sorted(maps.Keys(r.skips)) {
-		fmt.Fprintf(&out, "Skipped %s, first at %s: %s.\n", screen.Count(r.skips[reason].count, "time"), r.skips[reason].first, reason)
+		if found := r.skips[reason]; reason == skip.UnplacedLine {
+			fmt.Fprintf(&out, "Could not place %s of the log, first at %s. That is normal for a banner or a traceback.\n", screen.Count(found.count, "line"), found.first)
+		} else {
+			fmt.Fprintf(&out, "Skipped %s, first at %s: %s.\n", screen.Count(found.count, "time"), found.first, reason)
+		}
 	}
 	if !r.Drifted() {
 		out.WriteString("No drift.\n")
@@ -118,9 +134,29 @@ func (r *Report) Write(w io.Writer, read pipeline.Totals) error {
 	return err
 }
 
+// writeCounts gives a line to the database and one to the files.
+func (r *Report) writeCounts(out io.Writer, read pipeline.Totals) {
+	var lines []string
+	if read.Rows > 0 {
+		accounts := len(slices.DeleteFunc(slices.Collect(maps.Values(r.members)), func(inPool bool) bool { return !inPool }))
+		lines = append(lines, fmt.Sprintf("%s in the database: %s, %s, %s", screen.Count(read.Rows, "row"),
+			screen.Count(accounts, "account"), screen.Count(r.polled, "reading"), screen.Count(r.attempts, "request")))
+	}
+	if read.Files > 0 || read.Rows == 0 {
+		lines = append(lines, fmt.Sprintf("%s in %s: %s, %s, %s", screen.Count(read.Lines, "line"), screen.Count(read.Files, "file"),
+			screen.Count(r.requests, "request"), screen.Count(r.completions, "completion"), screen.Count(r.readings, "quota event")))
+	}
+	if failures := screen.Count(r.failures, "failure"); len(lines) == 1 {
+		lines[0] += ", " + failures
+	} else {
+		lines = append(lines, "Together they tell of "+failures)
+	}
+	_, _ = io.WriteString(out, strings.Join(lines, ".\n")+".\n")
+}
+
 func (r *Report) whyNoEntries(read pipeline.Totals) string {
 	switch {
-	case r.readings+r.failures > 0:
+	case r.readings+r.failures > 0, read.Rows > 0:
 		return ""
 	case read.Lines == 0:
 		return "it has no lines"

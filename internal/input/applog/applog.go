@@ -11,14 +11,6 @@ import (
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
-// The steps at which codex-lb logs one failure, in its order.
-const (
-	stepCause = iota + 1
-	stepDecision
-	// stepAnswer is the error that the client gets. It names no account.
-	stepAnswer
-)
-
 // rule says how to read the messages that start with certain words.
 type rule struct {
 	start string
@@ -83,7 +75,7 @@ func Read(text string, t *turn.Turn) {
 		t.Slack = time.Second - 1 // the text format cuts the fraction off
 	}
 	f := t.Failure
-	if f != nil && f.Class != turn.NoAccount && f.Step != stepAnswer {
+	if f != nil && f.Class != turn.NoAccount && f.Step != turn.StepAnswer {
 		t.Handle = m.value("account_id")
 	}
 	t.Account, t.RequestID = AccountID(t.Handle), m.requestID()
@@ -106,7 +98,7 @@ func ownerUnavailable(_ message, t *turn.Turn) { t.Kind = turn.Selection }
 func selectionResult(m message, t *turn.Turn) {
 	code := m.value("error_code")
 	if t.Handle = m.value("selected_account_id"); m.isNone("selected_account_id") && meansEmptyPool(code) {
-		t.Failure = &turn.Failure{Step: stepDecision, Class: turn.NoAccount, Code: code}
+		t.Failure = &turn.Failure{Step: turn.StepDecision, Class: turn.NoAccount, Code: code}
 	} else {
 		t.Kind = turn.Selection
 	}
@@ -127,13 +119,13 @@ func saysEmptyPool(m message) bool {
 
 func noneSelected(m message, t *turn.Turn) {
 	if m.prose == "" || saysEmptyPool(m) {
-		t.Failure = &turn.Failure{Step: stepCause, Class: turn.NoAccount}
+		t.Failure = &turn.Failure{Step: turn.StepCause, Class: turn.NoAccount}
 	}
 }
 
 func selectionFailed(m message, t *turn.Turn) {
 	if code := m.value("error_code"); meansEmptyPool(code) && m.value("require_preferred") != "True" {
-		t.Failure = &turn.Failure{Step: stepAnswer, Class: turn.NoAccount, Code: code}
+		t.Failure = &turn.Failure{Step: turn.StepAnswer, Class: turn.NoAccount, Code: code}
 	}
 }
 
@@ -142,7 +134,7 @@ func selectionFailed(m message, t *turn.Turn) {
 // 1.21 log neither code nor message, so their 429 may be any of these.
 func answer(m message, t *turn.Turn) {
 	m = m.from("status") // what stands before is the client's
-	f := &turn.Failure{Step: stepAnswer, Status: m.status(), Code: m.value("code")}
+	f := &turn.Failure{Step: turn.StepAnswer, Status: m.status(), Code: m.value("code")}
 	switch {
 	case f.Code == "no_accounts", f.Code == "usage_limit_reached" && saysEmptyPool(m):
 		f.Class = turn.NoAccount
@@ -155,7 +147,7 @@ func answer(m message, t *turn.Turn) {
 }
 
 func failover(m message, t *turn.Turn) {
-	t.Failure = &turn.Failure{Step: stepDecision}
+	t.Failure = &turn.Failure{Step: turn.StepDecision}
 	switch f := t.Failure; m.value("failure_class") {
 	case "rate_limit":
 		f.Class, f.Doubtful = turn.Quota, true
@@ -167,13 +159,13 @@ func failover(m message, t *turn.Turn) {
 }
 
 func upstreamError(m message, t *turn.Turn) {
-	t.Failure = &turn.Failure{Step: stepCause, Code: m.value("code")}
+	t.Failure = &turn.Failure{Step: turn.StepCause, Code: m.value("code")}
 }
 
 func bridgeError(m message, t *turn.Turn) {
 	// This code only says that an earlier failure was not retried.
 	if code := m.value("detail"); code != "stream_incomplete" {
-		t.Failure = &turn.Failure{Step: stepCause, Code: code}
+		t.Failure = &turn.Failure{Step: turn.StepCause, Code: code}
 	}
 }
 
@@ -182,11 +174,11 @@ func markedUnavailable(m message, t *turn.Turn) {
 	if code == "deactivated" || strings.HasPrefix(m.pairs, "Deactivating") {
 		code = "account_deactivated"
 	}
-	t.Failure = &turn.Failure{Step: stepDecision, Class: turn.Auth, LockedOut: true, Status: m.status(), Code: code}
+	t.Failure = &turn.Failure{Step: turn.StepDecision, Class: turn.Auth, LockedOut: true, Status: m.status(), Code: code}
 }
 
 func refreshFailed(m message, t *turn.Turn) {
 	if m.value("permanent") == "True" {
-		t.Failure = &turn.Failure{Step: stepDecision, Class: turn.Auth, LockedOut: true, Code: m.value("code")}
+		t.Failure = &turn.Failure{Step: turn.StepDecision, Class: turn.Auth, LockedOut: true, Code: m.value("code")}
 	}
 }

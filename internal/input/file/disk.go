@@ -114,7 +114,7 @@ func (r *reader) identify(ctx context.Context, s *stream) bool {
 	if d.fingerprint != "" || !d.info.Mode().IsRegular() {
 		return true
 	}
-	if d.fingerprint = fingerprint(s.batch.Items); d.fingerprint == "" && (d.mark != nil || !s.batch.AtEnd) {
+	if d.fingerprint = r.marks.fingerprint(d, s.batch.Items); d.fingerprint == "" && (d.mark != nil || !s.batch.AtEnd) {
 		return true
 	}
 	if slices.ContainsFunc(r.pass.active, func(other *stream) bool { return other != s && s.isTwinOf(other) }) {

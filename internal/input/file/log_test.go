@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/quotalog/quotalog/internal/testkit/filetest"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
+	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/pipeline/state"
 )
 
@@ -119,7 +121,7 @@ func TestDockersJSONFile(t *testing.T) {
 		r.log(wrap(logged("3")))
 		r.restart()
 		r.expect("2", "3")
-		assert.Empty(r, r.complaints())
+		assert.Equal(r, []string{r.path("app.log") + ":1: " + skip.UnplacedLine.Error()}, r.complaints())
 	}, "app.log")
 }
 
@@ -170,10 +172,75 @@ func TestStdinAfterARestart(t *testing.T) {
 		lines = append(lines, filetest.Failover(time.Now(), "a", "sameSecond"), logged("3"))
 		r.pipeIn(lines[:2]...)
 		r.expect("1", "2")
-		// The last second comes again, for the dedupe stage to sort out.
 		r.pipeIn(lines...)
-		r.expect("2", "sameSecond", "3")
+		r.expect("sameSecond", "3")
 	})
+}
+
+func TestAWriterInALoopRepeatsNothing(t *testing.T) {
+	for name, rest := range map[string]time.Duration{"that rests": time.Second, "that does not": 0} {
+		t.Run(name, func(t *testing.T) {
+			watch(t, func(r *rig) {
+				pipe := r.pipeIn()
+				twice := logged("twice")
+				lastMinute := slices.Concat(twice, twice)
+				if rest == 0 { // then only a step back in time tells where it starts again
+					lastMinute = fmt.Appendf(lastMinute, "%s INFO:     access\n", tick().UTC().Format(time.RFC3339))
+				}
+				loop := func() {
+					for range 10 {
+						_, err := pipe.Write(lastMinute)
+						require.NoError(r, err)
+						time.Sleep(rest)
+					}
+				}
+				loop()
+				r.expect("twice", "twice")
+				pipe = r.pipeIn()
+				loop()
+				r.expect()
+				lastMinute = append(lastMinute, logged("new")...)
+				loop()
+				r.expect("new")
+			})
+		})
+	}
+}
+
+func TestStdinAfterItsClockWasSetBack(t *testing.T) {
+	watch(t, func(r *rig) {
+		r.pipeIn(logged("1"), filetest.Failover(time.Now().Add(-time.Hour), "a", "2"))
+		r.expect("1", "2")
+	})
+}
+
+func TestALogThatStartsWithBareLinesKeepsItsMark(t *testing.T) {
+	bare := func(id string) []byte { return []byte("proxy_error_response request_id=" + id + " status=503\n") }
+	watch(t, func(r *rig) {
+		r.log(bare("1"))
+		r.expect("1")
+		for _, line := range [][]byte{bare("2"), logged("3"), bare("4")} {
+			r.log(line)
+			r.restart()
+			r.expect(string(loggedID.FindSubmatch(line)[1]))
+		}
+	}, "app.log")
+}
+
+// Version 1 marks have the time of the first stamped line, and the text of a failure only.
+func TestALogsFingerprintIsThatOfSavedMarks(t *testing.T) {
+	const stamp = "2026-09-12T07:00:00Z INFO:     "
+	for _, text := range []string{
+		stamp + "app.x Selected account_id=a model=m\n",
+		"a banner\n2026-09-12T06:59:59Z No account selected model=m\n" + stamp + "access\n",
+	} {
+		watch(t, func(r *rig) {
+			r.log([]byte(text))
+			r.expect()
+			micros := time.Date(2026, 9, 12, 7, 0, 0, 0, time.UTC).UnixMicro()
+			assert.Contains(r, r.marks.Files, fmt.Sprintf("%s#%x.0", r.path("app.log"), micros))
+		}, "app.log")
+	}
 }
 
 func TestStdinLineFromTheFutureHidesNoOther(t *testing.T) {
@@ -214,8 +281,8 @@ func TestStdinHoldsItsWriterUpUntilDelivery(t *testing.T) {
 	watch(t, func(r *rig) {
 		const total = maxWaiting + 10_000
 		var backlog []byte
-		for range total {
-			backlog = append(backlog, filetest.Failover(time.Now().Add(-time.Hour), "a", "1")...)
+		for i := range total {
+			backlog = append(backlog, filetest.Failover(time.Now().Add(-time.Hour), "a", fmt.Sprint(i))...)
 		}
 		r.pipeIn(backlog)
 		time.Sleep(time.Minute)

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"maps"
@@ -21,8 +22,10 @@ type marks struct {
 	Cutoff time.Time `json:"cutoff,omitzero"`
 	// Files is keyed by a file's path before any rotation, "#", and its fingerprint.
 	Files map[string]*mark `json:"files,omitempty"`
-	// Stdin is the time of the newest line read from standard input.
-	Stdin time.Time `json:"stdin,omitzero"`
+	// Stdin is the time of the newest line read from standard input. StdinSums
+	// has a checksum for each log line of that very time that mattered.
+	Stdin     time.Time `json:"stdin,omitzero"`
+	StdinSums []uint32  `json:"stdin_sums,omitempty"`
 
 	// keys lists those of Files by fingerprint. It is nil until it is needed.
 	keys map[string][]string
@@ -59,16 +62,27 @@ func fingerprintIn(key string) string { return key[strings.LastIndexByte(key, '#
 
 // fingerprint names a file by its first record, which a recovery rewrite, a
 // rotation and compression all keep. It is "" while there is none.
-func fingerprint(items []scan.Item) string {
-	i := slices.IndexFunc(items, func(item scan.Item) bool { return item.Skip == "" })
-	if i < 0 {
-		return ""
+//
+// A log line with no stamp tells little, so it names only a file that had
+// nothing else when it got its mark.
+func (m *marks) fingerprint(d *diskRead, items []scan.Item) string {
+	var stamped, bare string
+	for i := 0; i < len(items) && stamped == ""; i++ {
+		switch first := items[i]; {
+		case first.Skip != "":
+		case first.Bare:
+			bare = cmp.Or(bare, fmt.Sprintf("bare.%x", sumOf(&first)))
+		default:
+			if first.Kind != turn.Report {
+				first.Body = "" // saved marks have the text of a report only
+			}
+			stamped = fmt.Sprintf("%x.%x", uint64(first.Time.UnixMicro()), crc32.ChecksumIEEE([]byte(first.Account+first.RequestID+first.Body)))
+		}
 	}
-	first := items[i]
-	if first.Kind != turn.Report {
-		first.Body = "" // saved marks have the text of a report only
+	if known := m.Files[markKey(d.file.name, bare)]; stamped == "" || bare != "" && known != nil && d.content.Holds(known.Position) {
+		return bare
 	}
-	return fmt.Sprintf("%x.%x", uint64(first.Time.UnixMicro()), crc32.ChecksumIEEE([]byte(first.Account+first.RequestID+first.Body)))
+	return stamped
 }
 
 func (m *marks) offset(key string) int64 {

@@ -8,9 +8,6 @@ import (
 	"github.com/quotalog/quotalog/pipeline/skip"
 )
 
-// errNoRecords marks a file in which no line could be understood.
-var errNoRecords = errors.New("no line is a record of a codex-lb archive or log, or a Codex event")
-
 // problem is why a path gives nothing at present.
 type problem struct {
 	err          error

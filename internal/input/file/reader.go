@@ -68,9 +68,6 @@ func (r *reader) Peek() (time.Time, bool) {
 // Step implements [source.Reader].
 func (r *reader) Step(ctx context.Context, emit func(slog.Record) error) error {
 	s := r.pass.first(ctx)
-	if r.stdin != nil {
-		defer r.markStdin()
-	}
 	switch {
 	case s == nil:
 		r.endPass(ctx)
@@ -85,12 +82,6 @@ func (r *reader) Step(ctx context.Context, emit func(slog.Record) error) error {
 		r.pass.dropFirst()
 	}
 	return ctx.Err()
-}
-
-func (r *reader) markStdin() {
-	if newest := r.stdin.cursor.Newest; newest.After(r.marks.Stdin) {
-		r.marks.Stdin = newest
-	}
 }
 
 func (r *reader) beginPass(ctx context.Context) {

@@ -44,7 +44,7 @@ func (s *Source) Open(ctx context.Context, run source.Run) (source.Reader, error
 	switch {
 	case !slices.Contains(s.paths, Stdin):
 	case run.Follow:
-		s.startQueue.Do(func() { s.queue = queueStdin(ctx, s.stdin, r.marks.Stdin) })
+		s.startQueue.Do(func() { s.queue = queueStdin(ctx, s.stdin, newRepeats(r.marks)) })
 		r.stdin = s.queue.reader()
 	default:
 		r.pipe = s.stdin

@@ -56,9 +56,9 @@ type place struct {
 }
 
 // queueStdin starts to read r, and waits for its backlog so that this is merged
-// with the files' by time. Log lines older than since are left out:
-// `docker logs -f` starts with all that it has.
-func queueStdin(ctx context.Context, r io.Reader, since time.Time) *stdinQueue {
+// with the files' by time. Log lines that were read before are left out:
+// `docker logs -f` starts with old ones.
+func queueStdin(ctx context.Context, r io.Reader, read *repeats) *stdinQueue {
 	s := &stdinQueue{last: &link{}, drainedAt: time.Now().Add(startup)}
 	s.delivered.after = s.last
 	go func() {
@@ -67,7 +67,7 @@ func queueStdin(ctx context.Context, r io.Reader, since time.Time) *stdinQueue {
 		for atEnd := false; !atEnd; {
 			b := pipe.Next()
 			old := slices.ContainsFunc(b.Items, func(i scan.Item) bool { return !i.Time.IsZero() && time.Since(i.Time) > fresh })
-			b.Items = slices.DeleteFunc(b.Items, func(i scan.Item) bool { return i.FromLog && i.Time.Before(since) })
+			b.Items = newItems(b.Items, read, time.Now())
 			atEnd = b.AtEnd
 			for s.add(b, old); s.full() && ctx.Err() == nil; {
 				time.Sleep(quiet / 10)
@@ -79,6 +79,21 @@ func queueStdin(ctx context.Context, r io.Reader, since time.Time) *stdinQueue {
 		time.Sleep(quiet / 10)
 	}
 	return s
+}
+
+// newItems leaves out repeats, and dates a log line that nothing else could by its arrival.
+func newItems(items []scan.Item, read *repeats, now time.Time) []scan.Item {
+	kept := items[:0]
+	for _, item := range items {
+		if read.has(&item, now) {
+			continue
+		}
+		if item.Bare && item.Time.IsZero() {
+			item.Time = now.UTC()
+		}
+		kept = append(kept, item)
+	}
+	return kept
 }
 
 // gauge sees a backlog even where it gives no batch for a long time.

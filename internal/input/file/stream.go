@@ -43,9 +43,10 @@ type stream struct {
 	// before is the cursor as of the opening, which tells old items from new.
 	before cursor
 	// counted is how many of the file's lines the totals include.
-	counted              int64
-	started, fetched     bool
-	hasRecords, hasSkips bool
+	counted          int64
+	started, fetched bool
+	hasRecords       bool
+	held             []heldSkip
 }
 
 func (s *stream) start(ctx context.Context) {
@@ -87,6 +88,7 @@ func (r *reader) fetch(ctx context.Context, s *stream) bool {
 	}
 	s.items, s.horizon = s.batch.Items, source.Horizon(time.Now())
 	s.hasRecords, s.cursor.IsLog = s.hasRecords || s.batch.HasRecords, s.cursor.IsLog || s.batch.HasLog
+	r.releaseSkips(s)
 	s.findHead()
 	return true
 }
@@ -128,6 +130,9 @@ func (r *reader) emitLine(s *stream, emit func(slog.Record) error) error {
 		if !ahead && item.Time.After(s.cursor.Newest) {
 			s.cursor.Newest = item.Time
 		}
+		if !ahead && s.disk == nil && r.stdin != nil {
+			r.marks.noteStdin(item)
+		}
 		if !ahead && item.Kind != turn.Tick && !at.IsZero() {
 			s.cursor.Latest = at
 		}
@@ -139,11 +144,8 @@ func (r *reader) emitLine(s *stream, emit func(slog.Record) error) error {
 
 func (r *reader) emitItem(s *stream, item *scan.Item, at time.Time, emit func(slog.Record) error) error {
 	switch {
-	case s.cursor.IsLog && item.Skip == skip.NotARecord:
-		// Banners and tracebacks are normal in an application log.
 	case item.Skip != "":
-		s.hasSkips = true
-		r.run.OnSkip(skip.Notice{Reason: item.Skip, File: item.File, Line: item.Line, Detail: item.Detail})
+		r.skip(s, skip.Notice{Reason: item.Skip, File: item.File, Line: item.Line, Detail: item.Detail})
 	case item.FromLog && s.disk != nil && s.disk.file.inFolder:
 		if s.cursor.Newest.IsZero() {
 			r.run.OnSkip(skip.Notice{Reason: skip.UnnamedLog, File: item.File, Line: item.Line})
@@ -171,8 +173,8 @@ func (r *reader) finishStream(s *stream) {
 	}
 	switch {
 	case err != nil:
-	case s.hasSkips && !s.hasRecords && s.cursor.Newest.IsZero():
-		err = errNoRecords
+	case len(s.held) > 0:
+		err = r.giveUp(s)
 	case s.batch.Unfinished:
 		r.totals.Unfinished++
 	}

@@ -17,6 +17,7 @@ type earlierLines struct {
 	stdout, stderr []byte
 	// journalTime is that of the current entry of `journalctl -o export`.
 	journalTime []byte
+	inJournal   bool
 }
 
 // Unfinished reports whether a line has begun whose last piece is yet to come.
@@ -81,13 +82,13 @@ func (s *Selector) readJournalField(f *Frame, text []byte) (_ skip.Reason, isFie
 	}
 	switch name, value := string(text[:at]), text[at+1:]; name {
 	case journalTime:
-		s.earlier.journalTime = append(s.earlier.journalTime[:0], value...)
+		s.earlier.journalTime, s.earlier.inJournal = append(s.earlier.journalTime[:0], value...), true
 	case "MESSAGE":
 		stamp := s.earlier.journalTime
 		s.earlier.journalTime = stamp[:0]
 		return s.readPiece(f, stamp, value, false, !isCutShort(value)), true
 	}
-	return "", true
+	return "", s.earlier.inJournal || text[0] == '_'
 }
 
 // isCutShort reports whether a wrapped text is only a piece of a line. Docker

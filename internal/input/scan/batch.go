@@ -37,6 +37,8 @@ type Item struct {
 	frame.Frame
 	Skip   skip.Reason
 	Detail string
+	// AfterStepBack says that the lines' time went back since the item before.
+	AfterStepBack bool
 }
 
 // Batch is the next items of a file, in order.

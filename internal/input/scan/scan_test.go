@@ -172,15 +172,6 @@ func TestABareLineAtTheStartTakesTheNextLinesTime(t *testing.T) {
 	assert.Equal(t, noon.Add(5*time.Second), got.frames[0].Time)
 }
 
-func TestFirstIsWhatSavedPositionsKnowAFileBy(t *testing.T) {
-	const selected = "2026-09-12T12:00:01Z INFO:     app.x Selected account_id=a model=m\n"
-	for _, text := range []string{selected, "a banner\n2026-09-12T12:00:00Z No account selected \n2026-09-12T12:00:01Z INFO:     access\n" + logLine(2)} {
-		first := First(t.Context(), file([]byte(text)))
-		assert.Equal(t, noon.Add(time.Second), first.Time)
-		assert.Empty(t, first.Account+first.RequestID+first.Body)
-	}
-}
-
 func TestNoFlippedBitGivesAWrongEventOrLosesAnotherMember(t *testing.T) {
 	before, victim, after := member(1), member(2, 3), member(4)
 	clean := read(t, before, victim, after).frames

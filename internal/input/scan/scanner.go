@@ -47,7 +47,9 @@ type progress struct {
 	line         int64
 	last         time.Time
 	// lastIsBare says that last is not a stamp of codex-lb's own.
-	lastIsBare         bool
+	lastIsBare bool
+	// steppedBack says that a line since the last item had a time before its neighbour's.
+	steppedBack        bool
 	hasRecords, hasLog bool
 }
 
@@ -110,6 +112,7 @@ func (s *scanner) keep(f *frame.Frame) {
 		f.Time = s.last
 	}
 	s.hasRecords, s.hasLog = true, s.hasLog || f.FromLog
+	s.steppedBack = s.steppedBack || f.FromLog && f.Time.Before(s.last)
 	if f.Kind != turn.Tick || f.InOtherMinute(s.last) || s.lastIsBare {
 		s.add(Item{Frame: *f})
 	}
@@ -119,6 +122,7 @@ func (s *scanner) keep(f *frame.Frame) {
 }
 
 func (s *scanner) add(item Item) {
+	item.AfterStepBack, s.steppedBack = s.steppedBack, false
 	s.items = append(s.items, item)
 	s.kept++
 	s.weight += itemWeight + len(item.Body)
