@@ -16,6 +16,9 @@ import (
 
 var logTimeState = state.Declare[time.Time]("log_time", 1)
 
+// LogTime gives the time that the runs with this state have reached.
+func LogTime(s *state.State) time.Time { return *logTimeState.In(s) }
+
 // clock keeps log time at most a minute ahead of the real one.
 type clock struct {
 	logTime *time.Time

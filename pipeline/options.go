@@ -44,6 +44,9 @@ type Options struct {
 	Lookback time.Duration
 	// Until leaves out later records.
 	Until time.Time
+	// Sparse lets sources leave out most readings that repeat the one before. The
+	// state is the same at the end, but heartbeats would show older evidence.
+	Sparse bool
 
 	// OnSkip hears of each bad line and damaged part.
 	OnSkip func(Skip)
@@ -53,8 +56,10 @@ type Options struct {
 	OnProblem func(error)
 	// Save is called when State agrees with what the chain has had, and no record
 	// is being handled. It should flush the sink, and then save State. [Follow]
-	// calls it each second, and as it stops; [Replay] at the end of the input.
+	// calls it each second, and as it stops; [Replay] calls it once.
 	Save func(context.Context) error
+	// SaveAt makes Replay call Save before the first later record, not at the end.
+	SaveAt time.Time
 }
 
 // withDefaults also makes a source of the paths.

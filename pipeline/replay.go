@@ -21,12 +21,25 @@ func Replay(ctx context.Context, chain slog.Handler, paths []string, opts Option
 		return Totals{}, err
 	}
 	defer r.Close()
-	if err = r.Round(ctx, nil); err == nil {
-		err = r.opts.Save(ctx)
-	}
-	if err == nil {
-		err = chain.Handle(ctx, (&frame.Frame{Kind: turn.End, Time: *r.logTime}).Record())
-	}
+	err = r.replay(ctx)
 	p := r.Progress()
 	return p.Totals, errors.Join(append(p.Unreadable, err)...)
+}
+
+func (r *Runner) replay(ctx context.Context) error {
+	saveAt, until := r.opts.SaveAt, r.opts.Until
+	if saveAt.IsZero() || !until.IsZero() && until.Before(saveAt) {
+		saveAt = until
+	}
+	r.poll(ctx)
+	if err := r.merge(ctx, saveAt, nil); err != nil {
+		return err
+	}
+	if err := r.opts.Save(ctx); err != nil {
+		return err
+	}
+	if err := r.merge(ctx, until, nil); err != nil {
+		return err
+	}
+	return r.chain.Handle(ctx, (&frame.Frame{Kind: turn.End, Time: *r.logTime}).Record())
 }

@@ -37,7 +37,7 @@ func open(ctx context.Context, chain slog.Handler, opts Options, follow bool) (*
 	r := &Runner{chain: chain, opts: opts, follow: follow, clock: clock{logTime: logTimeState.In(opts.State)}}
 	run := source.Run{
 		State: opts.State, LogTime: *r.logTime, Follow: follow,
-		Since: opts.Since, Until: opts.Until, Lookback: opts.Lookback, OnSkip: opts.OnSkip,
+		Since: opts.Since, Until: opts.Until, Lookback: opts.Lookback, Sparse: opts.Sparse, OnSkip: opts.OnSkip,
 	}
 	for _, s := range opts.Sources {
 		reader, err := s.Open(ctx, run)
@@ -91,14 +91,28 @@ const recordsPerBatch = 4096
 // Round hands on all that the sources have now. between, if not nil, is called
 // between batches, when the state could be saved; its error ends the round.
 func (r *Runner) Round(ctx context.Context, between func() error) error {
+	r.poll(ctx)
+	if err := r.merge(ctx, r.opts.Until, between); err != nil {
+		return err
+	}
+	p := r.Progress()
+	r.tell(slices.Concat(p.Unreadable, p.Notes))
+	return r.tick(ctx, p.Complete)
+}
+
+func (r *Runner) poll(ctx context.Context) {
 	for _, reader := range r.readers {
 		reader.Poll(ctx)
 	}
+}
+
+// merge hands on the records up to a time, or with the zero time all.
+func (r *Runner) merge(ctx context.Context, until time.Time, between func() error) error {
 	emit := func(record slog.Record) error { return r.emit(ctx, record) }
 	for inBatch := 0; ; inBatch++ {
 		reader, at := r.earliest()
-		if reader == nil {
-			break
+		if reader == nil || !until.IsZero() && at.After(until) && !r.isAhead(at) {
+			return r.dateAndSend(ctx, time.Now())
 		}
 		if (at.IsZero() && inBatch > 0 || inBatch >= recordsPerBatch) && len(r.undatable) == 0 {
 			if err := r.endBatch(ctx, between); err != nil {
@@ -110,12 +124,6 @@ func (r *Runner) Round(ctx context.Context, between func() error) error {
 			return err
 		}
 	}
-	if err := r.dateAndSend(ctx, time.Now()); err != nil || !r.follow {
-		return err
-	}
-	p := r.Progress()
-	r.tell(slices.Concat(p.Unreadable, p.Notes))
-	return r.tick(ctx, p.Complete)
 }
 
 func (r *Runner) endBatch(ctx context.Context, between func() error) error {
@@ -136,7 +144,7 @@ func (r *Runner) earliest() (first source.Reader, at time.Time) {
 			first, at = reader, next
 		}
 	}
-	if first == nil || !r.opts.Until.IsZero() && at.After(r.opts.Until) || r.follow && r.mustWait(at) {
+	if first == nil || r.follow && r.mustWait(at) {
 		return nil, at
 	}
 	return first, at

@@ -2,11 +2,19 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/cli/cache"
+	"github.com/quotalog/quotalog/internal/cli/config"
 	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/internal/daemon/api"
+	"github.com/quotalog/quotalog/internal/input/file"
+	"github.com/quotalog/quotalog/internal/input/store"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages"
 	"github.com/quotalog/quotalog/stages/pool"
@@ -24,7 +32,7 @@ func (s *settings) snapshot(ctx context.Context, diag *diagnostics) (*pool.Snaps
 		}
 		return s.askServer(ctx)
 	}
-	state, err := s.answer(ctx, diag, question{name: "status", lookback: time.Duration(s.lookback + s.history), stages: stages.Default})
+	state, err := s.answer(ctx, diag, question{name: "status", lookback: s.lookback.orHorizon() + time.Duration(s.history), stages: stages.Default})
 	if state == nil {
 		return nil, err
 	}
@@ -36,7 +44,11 @@ func (s *settings) snapshot(ctx context.Context, diag *diagnostics) (*pool.Snaps
 }
 
 func (s *settings) askServer(ctx context.Context) (*pool.Snapshot, error) {
-	return api.Fetch(ctx, s.server)
+	snapshot, err := api.Fetch(ctx, s.server)
+	if snapshot != nil {
+		config.Apply(s.accounts, snapshot)
+	}
+	return snapshot, err
 }
 
 // question is a run whose answer lies in the state that its stages are left with.
@@ -56,27 +68,67 @@ func (s *settings) answer(ctx context.Context, diag *diagnostics, q question) (*
 	}
 	now := time.Now()
 	at := s.at.Before(now)
-	state := &stages.State{}
-	opts := pipeline.Options{Sources: in.sources(), State: state, Lookback: q.lookback, OnSkip: diag.skip, OnProgress: diag.progress}
-	if !s.at.End {
-		opts.Since = at.Add(-q.lookback)
+	answer, err := cache.Default().Replay(ctx, s.cached(ctx, diag, q, in, at))
+	diag.clearProgress()
+	diag.summarizeSkips(answer.Skips)
+	newest := pipeline.LogTime(answer.State)
+	if ctx.Err() != nil || err != nil && newest.IsZero() {
+		return nil, err
+	}
+	if age := now.Sub(newest); s.at.IsNow() && !newest.IsZero() && age > oldData {
+		diag.say("only old data: the newest record is from %s, %s ago; --at end shows the pool as it was then",
+			screen.Instant(newest.Unix()), screen.Span(int64(age.Seconds())))
+	}
+	if err != nil || s.at.End && !newest.IsZero() {
+		return answer.State, err
+	}
+	return answer.State, answer.Chain.Handle(ctx, stages.Tick(at))
+}
+
+// pollWithin is how soon a store's readings show what the archive has told.
+const pollWithin = 10 * time.Minute
+
+// cached says what to read for a question, and all else that its answer depends on.
+func (s *settings) cached(ctx context.Context, diag *diagnostics, q question, in inputs, at time.Time) cache.Question {
+	opts := pipeline.Options{Sources: in.sources(""), Sparse: true, OnSkip: diag.skip, OnProgress: diag.progress}
+	if s.at.End {
+		opts.Lookback = q.lookback
+	} else {
+		// The start moves in steps, and a saved state serves until the next one.
+		opts.Since = at.Add(-q.lookback).Truncate(min(q.lookback/32, 24*time.Hour))
 	}
 	if !s.at.End && !s.at.IsNow() {
 		opts.Until = at
 	}
-	chain := pipeline.Chain(slog.DiscardHandler, q.stages(stages.Options{Accounts: s.accounts, State: state, OnSkip: diag.skip})...)
-	read, err := pipeline.Replay(ctx, chain, nil, opts)
-	diag.clearProgress()
-	diag.summarizeSkips()
-	if ctx.Err() != nil || err != nil && read.Newest.IsZero() {
-		return nil, err
+	// Beside a store, older hours of the archive can hardly change the answer.
+	if files, ok := opts.Sources[0].(*file.Source); ok && len(in.stores) > 0 && !s.lookback.given {
+		files.Since = at.Add(-pollWithin)
+		for _, loc := range in.stores {
+			if len(in.files) > 0 || slices.ContainsFunc(in.archives, exists) {
+				refusals, _ := store.UnexplainedHolds(ctx, loc, at) // reading the store says what is wrong with it
+				files.Also = append(files.Also, refusals...)
+			}
+		}
 	}
-	if age := now.Sub(read.Newest); s.at.IsNow() && !read.Newest.IsZero() && age > oldData {
-		diag.say("only old data: the newest record is from %s, %s ago; --at end shows the pool as it was then",
-			screen.Instant(read.Newest.Unix()), screen.Span(int64(age.Seconds())))
+	folder, _ := os.Getwd()
+	if !slices.ContainsFunc(slices.Concat(in.files, in.archives), func(path string) bool { return !filepath.IsAbs(path) }) {
+		folder = ""
 	}
-	if err != nil || s.at.End && !read.Newest.IsZero() {
-		return state, err
+	return cache.Question{
+		Key: fmt.Sprintf("%s %s %q %q %#v %#v %v %v %v %v", q.name, buildIdentity(), folder, slices.Concat(in.files, in.archives), in.stores, s.accounts,
+			s.lookback.given, opts.Lookback, opts.Since.Unix(), opts.Until.Truncate(time.Hour).Unix()),
+		Options: opts, Sliding: s.at.End,
+		Chain: func(state *stages.State, onSkip func(pipeline.Skip)) slog.Handler {
+			return pipeline.Chain(slog.DiscardHandler, q.stages(stages.Options{Accounts: s.accounts, State: state, OnSkip: onSkip})...)
+		},
 	}
-	return state, chain.Handle(ctx, stages.Tick(at))
+}
+
+// buildIdentity differs between two builds, even of one version.
+func buildIdentity() string {
+	path, _ := os.Executable()
+	if info, err := os.Stat(path); err == nil {
+		return fmt.Sprint(buildVersion(), info.Size(), info.ModTime().UnixNano())
+	}
+	return buildVersion()
 }

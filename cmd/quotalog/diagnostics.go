@@ -12,6 +12,7 @@ import (
 	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/pipeline/store"
 	"github.com/quotalog/quotalog/stages/pool"
 )
 
@@ -63,7 +64,7 @@ func (d *diagnostics) say(format string, args ...any) {
 
 func (d *diagnostics) fail(err error) {
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		d.say("%s", skip.Printable(line)) // a library's message can quote an argument raw
+		d.say("%s", skip.Printable(store.Mask(line))) // a library's message can quote an argument raw
 	}
 }
 
@@ -99,9 +100,9 @@ func (d *diagnostics) skip(n skip.Notice) {
 	}
 }
 
-func (d *diagnostics) summarizeSkips() {
-	if len(d.skips) > 0 {
-		d.say("skipped in all: %s", d.skips)
+func (d *diagnostics) summarizeSkips(skips skip.Counts) {
+	if len(skips) > 0 {
+		d.say("skipped in all: %s", skips)
 	}
 }
 

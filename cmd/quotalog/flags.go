@@ -24,7 +24,8 @@ type settings struct {
 
 	configFile, format, stateDir, listen, server, model, tap string
 	json, watch, wait, noStore                               bool
-	lookback, history                                        model.Duration
+	lookback                                                 lookback
+	history                                                  model.Duration
 	at, since                                                moment.Value
 	loki                                                     loki.Config
 }
@@ -41,8 +42,7 @@ func (s *settings) flags() *pflag.FlagSet {
 	})
 	f.StringVar(&s.stateDir, "state.dir", "", "`folder` for the position and state; by default in $XDG_STATE_HOME")
 	f.StringVar(&s.listen, "http.listen", "", "serve /metrics, /ready and the API at this `address`; :9464 is loopback")
-	s.lookback = model.Duration(quota.Horizon)
-	f.Var(&s.lookback, "lookback", "leave out hourly files and stored rows older than this `age`")
+	f.Var(&s.lookback, "lookback", "leave out hourly files and stored rows older than this `age` (default 32d)")
 	f.StringVar(&s.server, "server", "", "ask the tail at this `URL`, in place of reading paths")
 	f.BoolVar(&s.noStore, "no-store", false, "read codex-lb's database only if a path names it")
 	f.StringVar(&s.tap, "tap", "", "print what leaves this `stage`, in place of the entries")
@@ -85,4 +85,25 @@ func (s *settings) complete(paths []string, all *pflag.FlagSet) error {
 		return err
 	}
 	return nil
+}
+
+// lookback is an age that knows whether it was given.
+type lookback struct {
+	age   model.Duration
+	given bool
+}
+
+func (*lookback) String() string { return "" }
+
+func (l *lookback) Set(text string) error {
+	l.given = true
+	return l.age.Set(text)
+}
+
+// orHorizon is never 0, which to a source would mean all.
+func (l *lookback) orHorizon() time.Duration {
+	if !l.given {
+		return quota.Horizon
+	}
+	return max(time.Duration(l.age), time.Second)
 }

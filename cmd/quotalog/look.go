@@ -24,7 +24,7 @@ func (s *settings) keepLooking(ctx context.Context, diag *diagnostics, use func(
 	var parts []services.Service
 	take := s.lookAtServer
 	if s.server == "" {
-		opts, err := s.daemonOptions(ctx, diag)
+		opts, err := s.daemonOptions(ctx, diag, "")
 		if err != nil {
 			return err
 		}

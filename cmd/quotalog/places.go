@@ -3,14 +3,18 @@ package main
 import (
 	"cmp"
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/quotalog/quotalog/internal/input/file"
+	"github.com/quotalog/quotalog/pipeline/store"
 )
+
+// archiveFolder is the archive's name within codex-lb's data folder.
+const archiveFolder = "conversation-archive"
 
 // defaultArchive gives the folder that codex-lb would write to, by its own rules.
 func defaultArchive() string {
@@ -20,7 +24,18 @@ func defaultArchive() string {
 		data = inDocker
 	}
 	data = cmp.Or(strings.TrimSpace(os.Getenv("CODEX_LB_DATA_DIR")), data)
-	return cmp.Or(os.Getenv("CODEX_LB_CONVERSATION_ARCHIVE_DIR"), filepath.Join(data, "conversation-archive"))
+	return cmp.Or(os.Getenv("CODEX_LB_CONVERSATION_ARCHIVE_DIR"), filepath.Join(data, archiveFolder))
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func shortHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:6])
 }
 
 func exists(path string) bool {
@@ -52,12 +67,13 @@ func (s *settings) stateFile() (folder, name string, err error) {
 		paths = []string{defaultArchive()}
 	}
 	for _, path := range paths {
-		if path != file.Stdin {
+		if loc, ok := store.Parse(path); ok && loc.Path() == "" {
+			path = loc.String() // a new password is no new input
+		} else if path != file.Stdin {
 			path, _ = filepath.Abs(path)
 		}
 		inputs = append(inputs, path)
 	}
 	slices.Sort(inputs)
-	sum := sha256.Sum256([]byte(strings.Join(inputs, "\x00")))
-	return filepath.Join(base, "quotalog", fmt.Sprintf("%x", sum[:6])), name, nil
+	return filepath.Join(base, "quotalog", shortHash(strings.Join(inputs, "\x00"))), name, nil
 }

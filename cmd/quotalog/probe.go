@@ -23,7 +23,7 @@ func runProbe(ctx context.Context, s *settings, diag *diagnostics) error {
 	if err != nil {
 		return err
 	}
-	read, err := pipeline.Replay(ctx, chain, nil, pipeline.Options{Sources: in.sources(), OnSkip: report.Skip, OnProgress: diag.progress})
+	read, err := pipeline.Replay(ctx, chain, nil, pipeline.Options{Sources: in.sources(""), OnSkip: report.Skip, OnProgress: diag.progress})
 	diag.clearProgress()
 	if read.Files+read.Rows > 0 && ctx.Err() == nil {
 		err = errors.Join(err, report.Write(os.Stdout, read))

@@ -53,7 +53,7 @@ func runReplay(ctx context.Context, s *settings, diag *diagnostics) error {
 	})
 	chain := pipeline.Chain(count(out.sink), out.tapped(stages.Default(stages.Options{Accounts: s.accounts, State: &state, OnSkip: diag.skip}))...)
 	read, err := pipeline.Replay(ctx, chain, nil, pipeline.Options{
-		Sources: in.sources(), Since: readSince, OnSkip: diag.skip, OnProgress: func(t pipeline.Totals) {
+		Sources: in.sources(""), Sparse: !chain.Enabled(ctx, slog.LevelDebug), Since: readSince, OnSkip: diag.skip, OnProgress: func(t pipeline.Totals) {
 			_ = out.stdout.Flush() // the writer keeps the error for the next entry
 			diag.progress(t)
 		},
@@ -93,7 +93,7 @@ func summarizeReplay(diag *diagnostics, read pipeline.Totals, counts map[string]
 	if read.Unfinished > 0 {
 		diag.say("the last gzip member of %s is unfinished, as is normal while codex-lb writes", screen.Count(read.Unfinished, "file"))
 	}
-	diag.summarizeSkips()
+	diag.summarizeSkips(diag.skips)
 }
 
 // amount spells what was read.

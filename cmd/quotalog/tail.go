@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
 	"time"
 
 	"github.com/grafana/dskit/services"
@@ -12,7 +13,9 @@ import (
 	"github.com/quotalog/quotalog/internal/daemon/api"
 	"github.com/quotalog/quotalog/internal/daemon/checkpoint"
 	"github.com/quotalog/quotalog/internal/daemon/metrics"
+	"github.com/quotalog/quotalog/internal/input/store"
 	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/stages"
 )
 
 var tailCommand = command{
@@ -37,8 +40,10 @@ func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 	}
 	defer func() { _ = state.Close() }()
 
-	opts, err := s.daemonOptions(ctx, diag)
-	if err != nil {
+	opts, err := s.daemonOptions(ctx, diag, filepath.Join(folder, name))
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // being stopped is no failure
+	} else if err != nil {
 		return err
 	}
 	opts.State, opts.Sink, opts.Flush, opts.Loki, opts.Tap = state, out.sink, out.flush, out.loki, out.tapped
@@ -69,13 +74,15 @@ func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 }
 
 // daemonOptions gives those of a daemon that delivers nothing and remembers nothing.
-func (s *settings) daemonOptions(ctx context.Context, diag *diagnostics) (daemon.Options, error) {
-	in, err := s.inputs(ctx, diag)
-	if err == nil {
-		err = in.anyReadable()
-	}
+func (s *settings) daemonOptions(ctx context.Context, diag *diagnostics, stateFile string) (daemon.Options, error) {
+	in, err := s.awaitInputs(ctx, diag)
 	return daemon.Options{
-		Sources: in.sources(), Lookback: time.Duration(s.lookback), Accounts: s.accounts,
+		Sources: in.sources(stateFile), Lookback: s.lookback.orHorizon(), Accounts: s.accounts,
+		OnLoad: func(state *stages.State) {
+			if len(in.stores) == 0 && store.Forget(state) {
+				stages.ForgetCensus(state)
+			}
+		},
 		Sink: slog.DiscardHandler, Flush: func(context.Context) error { return nil },
 		OnSkip: diag.skip, OnProblem: diag.problem, OnCaughtUp: func(pipeline.Totals) {},
 	}, err

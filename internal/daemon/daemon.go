@@ -29,6 +29,8 @@ type Options struct {
 	Accounts []stages.Account
 	// State is nil for a daemon that remembers nothing.
 	State *checkpoint.File
+	// OnLoad, if set, may adjust the state before the start.
+	OnLoad func(*stages.State)
 
 	// Sink gets the entries, and Flush returns once they are delivered.
 	Sink  slog.Handler

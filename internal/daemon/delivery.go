@@ -44,6 +44,9 @@ func (d *delivery) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if d.opts.OnLoad != nil {
+		d.opts.OnLoad(loaded)
+	}
 	from := savedPoint{tally: tally.New()}
 	if from.state, err = json.Marshal(loaded); err != nil {
 		return err

@@ -51,8 +51,10 @@ func (d *Daemon) follow(ctx context.Context, from savedPoint, chain func([]pipel
 		onSkip(n)
 	}
 	opts.Sources, opts.Lookback, opts.State = d.opts.Sources, d.opts.Lookback, &f.state
+	handler := chain(f.tally.Stages(stages.Options{Accounts: d.opts.Accounts, State: &f.state, OnSkip: opts.OnSkip}))
+	opts.Sparse = !handler.Enabled(ctx, slog.LevelDebug)
 	var err error
-	f.Runner, err = pipeline.NewRunner(ctx, chain(f.tally.Stages(stages.Options{Accounts: d.opts.Accounts, State: &f.state, OnSkip: opts.OnSkip})), nil, opts)
+	f.Runner, err = pipeline.NewRunner(ctx, handler, nil, opts)
 	return f, err
 }
 

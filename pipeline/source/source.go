@@ -36,6 +36,9 @@ type Run struct {
 	// none after Until. A source may give more.
 	Since, Until time.Time
 	Lookback     time.Duration
+	// Sparse says that the run makes no heartbeats, so that it can do without
+	// most of the readings that repeat the one before.
+	Sparse bool
 	// OnSkip is never nil.
 	OnSkip func(skip.Notice)
 }

@@ -160,7 +160,7 @@ func Suggest(word string, known []string) string {
 }
 
 func set(flag *pflag.Flag, node *yaml.Node) error {
-	text := expandHome(node.Value)
+	text := ExpandHome(node.Value)
 	switch {
 	case flag.Changed, isEmpty(node):
 		return nil
@@ -199,13 +199,13 @@ func (l *loader) paths(node *yaml.Node) error {
 		return at(node, "paths must be a list, as in: paths: [/var/lib/codex-lb/conversation-archive]")
 	}
 	for i, path := range l.Paths {
-		l.Paths[i] = expandHome(path)
+		l.Paths[i] = ExpandHome(path)
 	}
 	return nil
 }
 
-// expandHome does what a shell would have done for a flag.
-func expandHome(text string) string {
+// ExpandHome does what a shell would have done for a flag.
+func ExpandHome(text string) string {
 	rest, found := strings.CutPrefix(text, "~/")
 	if home, err := os.UserHomeDir(); found && err == nil {
 		return filepath.Join(home, rest)

@@ -21,6 +21,7 @@ const writeDelay = time.Second
 // reader reads, pass after pass, what has been added to its paths.
 type reader struct {
 	run   source.Run
+	also  []time.Time
 	marks *marks
 
 	roots    []*root
@@ -115,7 +116,9 @@ func (r *reader) endPass(ctx context.Context) {
 		return
 	}
 	whole := !p.backlog && len(r.Progress().Unreadable) == 0
-	if whole {
+	if whole && len(r.files) == 0 && r.stdin == nil {
+		r.complete = p.began // with no file there is no queue, and a store need not wait
+	} else if whole {
 		r.complete = p.began.Add(-writeDelay)
 	}
 	if p.listed && whole {

@@ -2,6 +2,7 @@ package file
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,15 +14,17 @@ import (
 type root struct {
 	// name is the path made absolute.
 	path, name string
+	// optional marks one that may be absent or empty.
+	optional bool
 	// seen is the path's state at its last listing; nil if it was missing.
 	seen  os.FileInfo
 	files []*file
 	err   error
 }
 
-func newRoot(path string) *root {
+func newRoot(path string, optional bool) *root {
 	name, _ := filepath.Abs(path) // with no working folder, listing the path says why
-	return &root{path: path, name: name}
+	return &root{path: path, name: name, optional: optional}
 }
 
 // timestampGrain is how coarse a file system's modification times can be.
@@ -44,9 +47,11 @@ func (r *root) changed(listedAt, now time.Time) bool {
 func (r *root) list(following bool) {
 	r.files = nil
 	switch r.seen, r.err = os.Stat(r.path); {
+	case r.optional && errors.Is(r.err, fs.ErrNotExist):
+		r.err = nil
 	case r.err != nil:
 	case r.seen.IsDir():
-		if r.err = r.listFolder(); r.err == nil && len(r.files) == 0 && !following {
+		if r.err = r.listFolder(); r.err == nil && len(r.files) == 0 && !following && !r.optional {
 			r.err = errors.New("the folder holds no archive files (*.jsonl.gz or *.jsonl); codex-lb writes them only while its archive is on, " +
 				"as with CODEX_LB_CONVERSATION_ARCHIVE_ENABLED=true")
 		}

@@ -4,12 +4,12 @@
 package file
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/quotalog/quotalog/pipeline/source"
 )
@@ -19,6 +19,12 @@ const Stdin = "-"
 
 // Source is the files behind some paths, merged by time.
 type Source struct {
+	// Optional names more folders, which may be absent or empty.
+	Optional []string
+	// Since, if set, stands in for the run's, but the hours of Also are read all the same.
+	Since time.Time
+	Also  []time.Time
+
 	paths []string
 	stdin io.Reader
 
@@ -32,15 +38,7 @@ func New(paths []string, stdin io.Reader) *Source { return &Source{paths: paths,
 
 // Open implements [source.Source].
 func (s *Source) Open(ctx context.Context, run source.Run) (source.Reader, error) {
-	r := &reader{run: run, marks: marksState.In(run.State), problems: map[string]problem{}}
-	if r.marks.Files == nil {
-		r.marks.Files = map[string]*mark{}
-	}
-	for _, path := range s.paths {
-		if path != Stdin {
-			r.roots = append(r.roots, newRoot(path))
-		}
-	}
+	r := s.newReader(run, marksState.In(run.State))
 	switch {
 	case !slices.Contains(s.paths, Stdin):
 	case run.Follow:
@@ -52,14 +50,32 @@ func (s *Source) Open(ctx context.Context, run source.Run) (source.Reader, error
 	return r, nil
 }
 
+func (s *Source) newReader(run source.Run, marks *marks) *reader {
+	r := &reader{run: run, also: s.Also, marks: marks, problems: map[string]problem{}}
+	if r.run.Since = cmp.Or(s.Since, run.Since); marks.Files == nil {
+		marks.Files = map[string]*mark{}
+	}
+	for i, path := range slices.Concat(s.paths, s.Optional) {
+		if path != Stdin {
+			r.roots = append(r.roots, newRoot(path, i >= len(s.paths)))
+		}
+	}
+	return r
+}
+
+// HasArchives reports whether a folder holds archives, or cannot be looked into.
+func HasArchives(folder string) bool {
+	r := newRoot(folder, true)
+	r.list(true)
+	return len(r.files) > 0 || r.err != nil
+}
+
 // Check says why a path cannot be read, if it is there.
 func Check(path string) error {
 	if path == Stdin {
 		return nil
 	}
-	r := newRoot(path)
-	if r.list(true); errors.Is(r.err, fs.ErrNotExist) {
-		return nil
-	}
+	r := newRoot(path, true)
+	r.list(true)
 	return r.err
 }

@@ -1,0 +1,132 @@
+// Package cache lets a question go on from where it stopped last time. It keeps
+// the state of the run, and uses that only if a cold run would have come
+// through the very same one. So it changes the time of an answer, and nothing else.
+package cache
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/quotalog/quotalog/internal/input/file"
+	"github.com/quotalog/quotalog/internal/input/frame"
+	"github.com/quotalog/quotalog/internal/input/store"
+	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/skip"
+	"github.com/quotalog/quotalog/pipeline/source"
+	"github.com/quotalog/quotalog/pipeline/state"
+	"github.com/quotalog/quotalog/stages/turn"
+)
+
+// settling is how long after its stamp a record may still be written. The state
+// is saved that far back, so that such a record is not late for it.
+const settling = 5 * time.Second
+
+// Question is a replay whose answer is the state that it leaves.
+type Question struct {
+	// Key holds everything besides the records that the answer depends on.
+	Key string
+	// Chain gives the stages, on a state.
+	Chain func(*state.State, func(pipeline.Skip)) slog.Handler
+	// Options are the replay's, without State and Save. Sources are files and stores.
+	Options pipeline.Options
+	// Sliding says that what is read depends on the newest record, so that any new one outdates the state.
+	Sliding bool
+}
+
+// Answer is where a question's replay ended.
+type Answer struct {
+	State *state.State
+	Chain slog.Handler
+	// Skips counts all that the state has skipped, in this run or an earlier one.
+	Skips skip.Counts
+	// Resumed says that the run went on from a saved state.
+	Resumed bool
+}
+
+var skipsState = state.Declare[skip.Counts]("skips", 1)
+
+var errOutdated = errors.New("a record belongs before the saved state")
+
+// Replay answers q. Its error is that of [pipeline.Replay]: trouble with the cache is none.
+func (f Folder) Replay(ctx context.Context, q Question) (Answer, error) {
+	if saved := f.load(q.Key); saved != nil {
+		if intact, _ := q.compare(ctx, saved); intact {
+			if answer, err := f.run(ctx, q, saved); !errors.Is(err, errOutdated) {
+				return answer, err
+			}
+		}
+	}
+	fresh := &state.State{}
+	if _, repeatable := q.compare(ctx, fresh); !repeatable {
+		f = ""
+	}
+	return f.run(ctx, q, fresh)
+}
+
+// compare reports whether what lies behind the positions in s is unchanged,
+// and whether that can be told next time.
+func (q *Question) compare(ctx context.Context, s *state.State) (intact, repeatable bool) {
+	o := q.Options
+	run := source.Run{State: s, LogTime: pipeline.LogTime(s), Since: o.Since, Until: o.Until, Lookback: o.Lookback, Sparse: o.Sparse}
+	intact = o.Until.IsZero() || !run.LogTime.After(o.Until)
+	for _, input := range o.Sources {
+		switch input := input.(type) {
+		case *file.Source:
+			onlyGrown, err := input.Compare(run)
+			if err != nil {
+				return false, false
+			}
+			intact = intact && onlyGrown
+		case *store.Source:
+			intact = intact && input.Intact(ctx, run)
+		default:
+			return false, false
+		}
+	}
+	return intact, true
+}
+
+func (f Folder) run(ctx context.Context, q Question, s *state.State) (Answer, error) {
+	skips, resumedAt := skipsState.In(s), pipeline.LogTime(s)
+	if *skips == nil {
+		*skips = skip.Counts{}
+	}
+	opts := q.Options
+	opts.OnSkip = func(n pipeline.Skip) {
+		(*skips)[n.Reason]++
+		q.Options.OnSkip(n)
+	}
+	answer := Answer{State: s, Chain: q.Chain(s, opts.OnSkip), Skips: *skips, Resumed: !resumedAt.IsZero()}
+
+	var toSave []byte
+	opts.State, opts.SaveAt = s, time.Now().Add(-settling)
+	opts.Save = func(context.Context) (err error) {
+		// When a record from the future takes effect depends on the clock.
+		if f != "" && pipeline.LogTime(s).After(resumedAt) && (*skips)[skip.FutureTimestamp] == 0 {
+			toSave, err = s.MarshalJSON()
+		}
+		return err
+	}
+	chain := answer.Chain
+	if answer.Resumed {
+		chain = refuseUpTo(resumedAt, q.Sliding)(chain)
+	}
+	_, err := pipeline.Replay(ctx, chain, nil, opts)
+	if err == nil && toSave != nil {
+		f.save(q.Key, toSave)
+	}
+	return answer, err
+}
+
+// refuseUpTo ends a run at a record that a cold one would have had by then.
+func refuseUpTo(saved time.Time, all bool) pipeline.Stage {
+	return pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
+		late := !r.Time.After(saved)
+		if f := frame.Of(r); f != nil && (f.Kind == turn.End || f.Kind == turn.Tick && late) || !late && !all {
+			return next.Handle(ctx, r)
+		}
+		return errOutdated
+	})
+}

@@ -1,0 +1,85 @@
+package file
+
+import (
+	"errors"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/quotalog/quotalog/pipeline/source"
+	"github.com/quotalog/quotalog/pipeline/state"
+)
+
+var inventoryState = state.Declare[map[string]version]("inventory", 1)
+
+// version tells one content of a file from another.
+type version struct {
+	Inode   uint64 `json:"inode"`
+	Size    int64  `json:"size"`
+	Changed int64  `json:"changed"`
+	// End is a checksum of the last bytes, or 0 if what is appended could change how they read.
+	End uint32 `json:"end"`
+}
+
+// ErrNotRepeatable marks a source that a second run could not read in the same way.
+var ErrNotRepeatable = errors.New("not every input is a readable file")
+
+// Compare reports whether the files that a run would read have only grown, or
+// been joined by others, since the last Compare on this state.
+func (s *Source) Compare(run source.Run) (onlyGrown bool, err error) {
+	r := s.newReader(run, &marks{})
+	if r.listIfDue(time.Now()); len(r.problems) > 0 || slices.Contains(s.paths, Stdin) {
+		return false, ErrNotRepeatable
+	}
+	inventory := inventoryState.In(run.State)
+	before, kept := *inventory, 0
+	*inventory = make(map[string]version, len(r.files))
+	for _, f := range r.files {
+		key := f.name + strings.TrimPrefix(filepath.Base(f.path), filepath.Base(f.name))
+		old, known := before[key]
+		now, grown, err := versionOf(f.path, old)
+		if err != nil {
+			return false, ErrNotRepeatable
+		}
+		if (*inventory)[key] = now; known && grown {
+			kept++
+		}
+	}
+	return kept == len(before), nil
+}
+
+// versionOf also reports whether the file is the old one, or that with more at its end.
+func versionOf(path string, old version) (now version, grown bool, err error) {
+	var info unix.Stat_t
+	if err := unix.Stat(path, &info); err != nil || info.Mode&unix.S_IFMT != unix.S_IFREG {
+		return now, false, ErrNotRepeatable
+	}
+	// Unlike the time of modification, this one cannot be set back, and covers permissions.
+	if now = (version{info.Ino, info.Size, info.Ctim.Nano(), old.End}); now == old {
+		return now, true, nil
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return now, false, err
+	}
+	defer func() { _ = f.Close() }()
+	now.End = endOf(f, now.Size)
+	return now, now.Inode == old.Inode && now.Size > old.Size && old.End != 0 && endOf(f, old.Size) == old.End, nil
+}
+
+func endOf(f *os.File, size int64) uint32 {
+	first, last := make([]byte, 1), make([]byte, min(size, 4<<10))
+	_, _ = f.ReadAt(first, 0)
+	_, _ = f.ReadAt(last, size-int64(len(last)))
+	const gzipMagic = 0x1f
+	if size > 0 && first[0] != gzipMagic && (first[0] >= utf8.RuneSelf || last[len(last)-1] != '\n') {
+		return 0 // a line is unfinished, or a byte order mark shifts the offsets
+	}
+	return crc32.ChecksumIEEE(last) | 1
+}
