@@ -16,6 +16,8 @@ type proof struct {
 	Changes uint64 `json:"changes,omitzero"`
 	// Rows is that of digestRows, at the last survey of a run that did not follow.
 	Rows uint64 `json:"rows,omitzero"`
+	// Ahead says that a row stamped ahead of the clock was emitted. A later run would date it otherwise.
+	Ahead bool `json:"ahead,omitzero"`
 }
 
 // Intact reports whether a run that does not follow, and goes on from run.State, gives what
@@ -26,7 +28,7 @@ type proof struct {
 // limit dropped, retention, a replaced file. Of edits by hand it sees those to the newest rows.
 func (s *Source) Intact(ctx context.Context, run source.Run) bool {
 	pos := (*positions.In(run.State))[s.loc.name]
-	if pos == nil || !pos.Begun || len(pos.Covers) == 0 {
+	if pos == nil || !pos.Begun || len(pos.Covers) == 0 || pos.Proof.Ahead {
 		return false
 	}
 	db := s.loc.database()
@@ -133,15 +135,10 @@ func sameLatest(q queries, pos *position, _ instant) (bool, error) {
 // noneLate reports whether all that is still to be read comes after reached.
 func noneLate(q queries, pos *position, reached instant) (bool, error) {
 	newest := pos.Covers[len(pos.Covers)-1]
-	// A row that was stamped ahead has taken effect at a time that a cold run would not give it.
-	ahead, err := spanOf(q, reached+1, newest.Through)
-	if err != nil {
-		return false, err
-	}
 	found, err := surveyRows(q, covers{{Marks: newest.Marks, Through: forever}}, never, freshness{settled: forever})
 	if err != nil || found.from+pollSpread <= reached {
 		return false, err
 	}
 	unread, err := spanOf(q, newest.Through+1, reached-1)
-	return unread.first == forever && ahead.first >= found.from, err
+	return unread.first == forever, err
 }

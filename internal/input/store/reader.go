@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/pipeline/source"
 )
 
@@ -34,6 +35,8 @@ type reader struct {
 	scan    *scan
 	batch   batch
 
+	// checked says that the schema was found fit since the last error.
+	checked bool
 	// looked and surveyed are the store's versions at the last look at the accounts and at the rows.
 	looked, surveyed string
 	polled, nextLook time.Time
@@ -52,6 +55,12 @@ func (r *reader) Poll(ctx context.Context) {
 }
 
 func (r *reader) poll(ctx context.Context, now time.Time) (err error) {
+	if !r.checked {
+		if err := r.db.view(ctx, checkSchema); err != nil {
+			return err
+		}
+		r.checked = true
+	}
 	version, start := r.db.version(ctx), r.pos.Start
 	if version == "" || version != r.looked || !r.pos.Begun {
 		if start, err = r.journal.look(ctx, r.db, instantOf(later(r.run.LogTime, r.progress.Complete)), r.findStart); err != nil {
@@ -100,8 +109,8 @@ func (r *reader) until() instant {
 // findStart gives the time at which a new position's history begins.
 func (r *reader) findStart(q queries) (instant, error) {
 	start := max(instantOf(later(r.run.Since, r.run.LogTime)), never+1)
-	if err := checkSchema(q); err != nil || r.run.Lookback == 0 {
-		return start, err
+	if r.run.Lookback == 0 {
+		return start, nil
 	}
 	all, err := spanOf(q, never, min(r.until(), instantOf(source.Horizon(r.polled))))
 	return max(start, all.last-instant(r.run.Lookback.Microseconds())), err
@@ -148,6 +157,9 @@ func (r *reader) findRows(ctx context.Context, version string, start instant, f 
 	if r.surveyed = version; found.unsettled {
 		r.surveyed = ""
 	}
+	for _, bad := range found.undated {
+		r.run.OnSkip(skip.Notice{Reason: skip.BadTimestamp, File: r.files[bad.table], Line: bad.id, Detail: "a store spells it 2026-09-12 07:55:04"})
+	}
 	w.marks, w.covered = found.marks, found.covers
 	covered := append(slices.Clone(found.covers), cover{Marks: found.marks})
 	covered.advance(min(found.from-1, forever))
@@ -172,7 +184,7 @@ func (r *reader) fail(err error) {
 		r.progress.Complete = r.pos.Last.time()
 	}
 	r.endScan()
-	r.looked, r.surveyed, r.nextLook = "", "", r.now().Add(retryEvery)
+	r.checked, r.looked, r.surveyed, r.nextLook = false, "", "", r.now().Add(retryEvery)
 	r.progress.Unreadable = []error{r.loc.explain(err)}
 }
 

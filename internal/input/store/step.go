@@ -69,10 +69,13 @@ func (r *reader) fetch(ctx context.Context) (err error) {
 // send emits a Turn with a stamp. One that comes late takes effect at the time of the one before.
 func (r *reader) send(t *turn.Turn, stamp instant, emit emitter) error {
 	at := max(stamp, r.pos.Last)
-	if !r.isAhead(at) { // the runner dates those, and they move nothing
-		r.pos.Last = at
-	} else if !r.isAhead(stamp) { // the clock was set back
+	switch {
+	case r.isAhead(stamp): // the runner dates it, and it moves nothing
+		r.pos.Proof.Ahead = true
+	case r.isAhead(at): // the clock was set back
 		at, r.pos.Last = stamp, stamp
+	default:
+		r.pos.Last = at
 	}
 	t.Input, t.Time, t.Behind = r.loc.name, at.time(), time.Duration(at-stamp)*time.Microsecond
 	return emit(t.Record())

@@ -16,6 +16,13 @@ type survey struct {
 	from instant
 	// unsettled says that some rows were too fresh to be read.
 	unsettled bool
+	// undated lists new rows whose stamp is no time.
+	undated []rowID
+}
+
+type rowID struct {
+	table table
+	id    int64
 }
 
 // freshness bounds the rows that have to wait. A row is committed a little after its stamp,
@@ -59,7 +66,11 @@ func (s *survey) table(q queries, t table, f freshness) error {
 			}
 			m.Top, m.TopAt = id, at
 			switch {
-			case old.has(id), at == never:
+			case old.has(id):
+			case at == never:
+				if id > top-overlap {
+					s.undated = append(s.undated, rowID{t, id})
+				}
 			case at > f.settled && at <= f.horizon && id > top-overlap:
 				m.Holes, s.unsettled = append(m.Holes, id), true
 			default:

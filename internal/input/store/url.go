@@ -28,7 +28,8 @@ func parseURL(text string) (Location, bool) {
 	return Location{}, false
 }
 
-var queryStart = regexp.MustCompile(`\?\w+=[^@]*$|\?(user|password|sslpassword|host|ssl\w*)=`)
+// queryStart finds a ? that is in no password: no @ follows it, but in a parameter that may hold one.
+var queryStart = regexp.MustCompile(`\?\w+=[^@]*$|\?(\w+=[^&@]*&)*(user|password|sslpassword)=`)
 
 // serverAt reads what follows the scheme. SQLAlchemy lets a password hold / ? and # unescaped, so net/url cannot.
 func serverAt(text string) Location {
@@ -76,7 +77,7 @@ var passwords = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)(password\s*=\s*)(?:'[^']*'|[^\s&]+)()`),
 	regexp.MustCompile(`(:/+[^\s:/]*:).*(@)`),
 	// The scheme may be mistyped or missing.
-	regexp.MustCompile(`(:)[^\s/*]\S*(@)`),
+	regexp.MustCompile(`(:)/?[^\s/]\S*(@)`),
 	// Or the host, so that the password stands in the place of the port.
 	regexp.MustCompile(`(?i)(postgres[\w+]*:/+[^\s:/@\[]*:)\d*[^\s\d/?,:*"'][^\s@]*(\s|$)`),
 }
