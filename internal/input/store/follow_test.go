@@ -20,7 +20,7 @@ import (
 
 func TestFollow(t *testing.T) {
 	t.Parallel()
-	onBoth(t, map[string]func(*testing.T, *storetest.Store, *rig){
+	onBoth(t, map[string]func(*storetest.Store, *rig){
 		"fresh rows wait for their neighbours": testSettling, "late rows": testLateRows, "a poll in two commits": testSplitPoll,
 		"reused ids": testReusedIDs, "retention": testRetention, "migration": testMigration, "clocks": testClocks,
 		"changes of accounts": testChanges, "kills": testKills, "second reader": testSecondReader, "any step": testAnyStep,
@@ -36,7 +36,8 @@ func (g *rig) following() *run {
 	return r
 }
 
-func testSettling(t *testing.T, s *storetest.Store, g *rig) {
+func testSettling(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a)
 	r := g.following()
 	s.Add(served(a, 19), served(a, 19.9))
@@ -48,7 +49,8 @@ func testSettling(t *testing.T, s *storetest.Store, g *rig) {
 	assert.EqualValues(t, 4, r.Progress().Rows)
 }
 
-func testLateRows(t *testing.T, s *storetest.Store, g *rig) {
+func testLateRows(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a, poll(a, 1, 1), poll(a, 3, 2), poll(a, 9, 3), served(a, 2), served(a, 4), served(a, 8))
 	s.Exec(`delete from usage_history where id in (3, 4); delete from request_logs where id = 2`)
 	r := g.following()
@@ -63,7 +65,8 @@ func testLateRows(t *testing.T, s *storetest.Store, g *rig) {
 	assert.Empty(t, r.at(30))
 }
 
-func testSplitPoll(t *testing.T, s *storetest.Store, g *rig) {
+func testSplitPoll(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a)
 	r := g.following()
 	s.Add(storetest.Reading{Account: a, At: at(11), Primary: storetest.FiveHours(1, at(18000))})
@@ -79,7 +82,8 @@ func testSplitPoll(t *testing.T, s *storetest.Store, g *rig) {
 	assert.Empty(t, r.at(72))
 }
 
-func testReusedIDs(t *testing.T, s *storetest.Store, g *rig) {
+func testReusedIDs(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a, b, poll(a, 1, 1), poll(b, 2, 1), poll(b, 3, 2))
 	r := g.following()
 	s.Delete(b)
@@ -91,7 +95,8 @@ func testReusedIDs(t *testing.T, s *storetest.Store, g *rig) {
 	assert.Equal(t, []string{"20 b removed"}, r.at(21))
 }
 
-func testRetention(t *testing.T, s *storetest.Store, g *rig) {
+func testRetention(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a, poll(a, 1, 1), poll(a, 2, 2), served(a, 3))
 	r := g.following()
 	s.Exec(`delete from usage_history where recorded_at < ?; delete from request_logs`, at(2))
@@ -100,7 +105,8 @@ func testRetention(t *testing.T, s *storetest.Store, g *rig) {
 	assert.Equal(t, []string{"12 a completion", "13 a codex 2 10 unchanged"}, r.at(14))
 }
 
-func testMigration(t *testing.T, s *storetest.Store, g *rig) {
+func testMigration(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Exec(`alter table accounts drop column delete_requested_at`)
 	s.Add(a, b)
 	r := g.following()
@@ -120,7 +126,8 @@ func testMigration(t *testing.T, s *storetest.Store, g *rig) {
 	assert.Empty(t, append(r.at(40), r.at(41)...))
 }
 
-func testClocks(t *testing.T, s *storetest.Store, g *rig) {
+func testClocks(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a, poll(a, 1, 1))
 	r := g.following()
 	s.Add(served(a, 9000), poll(a, 11, 2))
@@ -137,7 +144,8 @@ func testClocks(t *testing.T, s *storetest.Store, g *rig) {
 	assert.Equal(t, []string{"5001 a paused"}, r.at(5002))
 }
 
-func testChanges(t *testing.T, s *storetest.Store, g *rig) {
+func testChanges(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a, poll(a, 1, 1))
 	r, now := g.following(), 10.0
 	seen := func() []*turn.Turn {
@@ -167,7 +175,8 @@ func testChanges(t *testing.T, s *storetest.Store, g *rig) {
 	assert.Equal(t, []string{"69.4 c active", "5 c codex 100 10"}, r.at(80), "rows that are older than the last look get their account")
 }
 
-func testKills(t *testing.T, s *storetest.Store, g *rig) {
+func testKills(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a, b, poll(a, 1, 1))
 	s.SetStatus(b, "paused", time.Time{}, time.Time{})
 	r := g.follow(nil)
@@ -204,7 +213,8 @@ func testKills(t *testing.T, s *storetest.Store, g *rig) {
 	assert.Equal(t, []string{"70 b removed"}, append(r.at(70), r.at(71)...))
 }
 
-func testSecondReader(t *testing.T, s *storetest.Store, g *rig) {
+func testSecondReader(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a)
 	stuck := g.following()
 	ahead := g.follow(stuck.saved())
@@ -220,7 +230,8 @@ func testSecondReader(t *testing.T, s *storetest.Store, g *rig) {
 }
 
 // A run that is stopped after each Step, while rows keep coming, gives what one run does.
-func testAnyStep(t *testing.T, s *storetest.Store, g *rig) {
+func testAnyStep(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a, b)
 	s.SetStatus(b, "rate_limited", at(500), at(3))
 	var got []*turn.Turn
@@ -245,7 +256,7 @@ func TestReplacedFile(t *testing.T) {
 
 	require.NoError(t, os.Rename(s.Arg, s.Arg+".corrupt"))
 	assert.Empty(t, r.at(20))
-	assert.ErrorIs(t, r.Progress().Unreadable[0], os.ErrNotExist)
+	require.ErrorIs(t, r.Progress().Unreadable[0], os.ErrNotExist)
 
 	recovered := storetest.SQLite(t)
 	recovered.Add(a, poll(a, 3, 2), poll(a, 21, 3))

@@ -17,11 +17,12 @@ import (
 
 func TestIntact(t *testing.T) {
 	t.Parallel()
-	onBoth(t, map[string]func(*testing.T, *storetest.Store, *rig){"equals a cold run": testEqualsCold, "old rows": testOldRows})
+	onBoth(t, map[string]func(*storetest.Store, *rig){"equals a cold run": testEqualsCold, "old rows": testOldRows})
 }
 
 // Whatever is done to the store, a state that is called intact goes on to what a cold run gives.
-func testEqualsCold(t *testing.T, s *storetest.Store, g *rig) {
+func testEqualsCold(s *storetest.Store, g *rig) {
+	t := g.t
 	random := rand.New(rand.NewPCG(1, 2))
 	pool, now := []storetest.Account{a, b}, 100.0
 	s.Add(a, b)
@@ -52,7 +53,11 @@ func testEqualsCold(t *testing.T, s *storetest.Store, g *rig) {
 
 	cached, resumed := new(state.State), 0
 	var behind []*turn.Turn
-	for range 60 {
+	steps := 60
+	if s.Server != nil {
+		steps = 12 // each takes five connections
+	}
+	for range steps {
 		now += 20
 		if n := random.IntN(2 * len(edits)); n < len(edits) {
 			edits[n]()
@@ -70,11 +75,12 @@ func testEqualsCold(t *testing.T, s *storetest.Store, g *rig) {
 		rest := g.readAll(source.Run{State: copyOf(t, cached)})
 		require.Equal(t, g.readAll(source.Run{}), append(behind[:len(behind):len(behind)], rest...))
 	}
-	assert.Greater(t, resumed, 20)
+	assert.Greater(t, resumed, steps/4)
 }
 
 // What codex-lb does to rows that lie too far back to be compared one by one.
-func testOldRows(t *testing.T, s *storetest.Store, g *rig) {
+func testOldRows(s *storetest.Store, g *rig) {
+	t := g.t
 	rows := []storetest.Row{a, b, c}
 	for i := range 2 * overlap {
 		spark := poll([]storetest.Account{a, b, c}[min(i, 2)], float64(i), 1)

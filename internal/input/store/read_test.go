@@ -14,14 +14,14 @@ import (
 )
 
 // onBoth runs each test on an empty store of each kind.
-func onBoth(t *testing.T, tests map[string]func(*testing.T, *storetest.Store, *rig)) {
+func onBoth(t *testing.T, tests map[string]func(*storetest.Store, *rig)) {
 	t.Helper()
 	each := func(t *testing.T, newStore func(testing.TB) *storetest.Store) {
 		t.Helper()
 		for name, test := range tests {
 			t.Run(name, func(t *testing.T) {
 				s := newStore(t)
-				test(t, s, newRig(t, s.Arg))
+				test(s, newRig(t, s.Arg))
 			})
 		}
 	}
@@ -31,13 +31,14 @@ func onBoth(t *testing.T, tests map[string]func(*testing.T, *storetest.Store, *r
 
 func TestRead(t *testing.T) {
 	t.Parallel()
-	onBoth(t, map[string]func(*testing.T, *storetest.Store, *rig){
+	onBoth(t, map[string]func(*storetest.Store, *rig){
 		"fields": testFields, "statuses": testStatuses, "readings": testReadings, "requests": testRequests,
 		"bounds": testBounds, "joining a state": testJoining, "crowded stamps": testCrowdedStamps, "sparse": testSparse,
 	})
 }
 
-func testFields(t *testing.T, s *storetest.Store, g *rig) {
+func testFields(s *storetest.Store, g *rig) {
+	t := g.t
 	named, addressed := a, storetest.Account{Handle: "local_1", Seat: "5eed", Alias: "CANARY@example.test", Created: at(1)}
 	named.Alias = "Alice laptop"
 	reading := poll(a, 2, 12.5)
@@ -72,7 +73,8 @@ func testFields(t *testing.T, s *storetest.Store, g *rig) {
 	}, turns)
 }
 
-func testStatuses(t *testing.T, s *storetest.Store, g *rig) {
+func testStatuses(s *storetest.Store, g *rig) {
+	t := g.t
 	d, e := storetest.NewAccount('d', start), storetest.NewAccount('e', at(7200)) // as a server east of UTC fills it in
 	s.Add(a, b, c, d, e, poll(a, 10, 1), served(a, 20), poll(b, 30, 100), poll(e, 35, 1), poll(b, 90, 100))
 	s.SetStatus(a, "paused", at(15), at(12))
@@ -89,7 +91,8 @@ func testStatuses(t *testing.T, s *storetest.Store, g *rig) {
 	assert.Equal(t, &turn.Member{Standing: turn.Held, HeldUntil: at(18000).Unix(), RefusedAt: at(30).Unix()}, turns[11].Member)
 }
 
-func testReadings(t *testing.T, s *storetest.Store, g *rig) {
+func testReadings(s *storetest.Store, g *rig) {
+	t := g.t
 	spread, spark, credits := poll(a, 1, 5), poll(a, 1.01, 50), poll(a, 121, 5)
 	spread.Gap, spark.Gap, spark.Spark, credits.Credits = 4*time.Second, time.Second, true, 3
 	unused := func(seconds float64) storetest.Reading {
@@ -107,7 +110,8 @@ func testReadings(t *testing.T, s *storetest.Store, g *rig) {
 	}, brief(g.readAll(source.Run{}))[4:])
 }
 
-func testRequests(t *testing.T, s *storetest.Store, g *rig) {
+func testRequests(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a, b,
 		storetest.Request{Account: a, At: at(1), Code: "usage_limit_reached", HTTPStatus: 429},
 		storetest.Request{At: at(2), Code: "usage_limit_reached"},
@@ -128,7 +132,8 @@ func testRequests(t *testing.T, s *storetest.Store, g *rig) {
 	assert.Equal(t, []bool{true, true, false}, []bool{turns[5].Prewarm, turns[6].Prewarm, turns[7].Prewarm})
 }
 
-func testBounds(t *testing.T, s *storetest.Store, g *rig) {
+func testBounds(s *storetest.Store, g *rig) {
+	t := g.t
 	s.Add(a, b, poll(b, 5, 1), poll(a, 100, 1), poll(a, 200, 2), poll(a, 300, 3), served(a, 2e7))
 	s.SetStatus(b, "paused", time.Time{}, time.Time{})
 	assert.Equal(t, []string{"census", "200 a active", "200 b active", "200 b paused", "200 a codex 2 10", "300 a codex 3 10", "20000000 a completion"},
@@ -137,7 +142,8 @@ func testBounds(t *testing.T, s *storetest.Store, g *rig) {
 		brief(g.readAll(source.Run{Since: at(50), Until: at(200)})))
 }
 
-func testJoining(t *testing.T, s *storetest.Store, g *rig) {
+func testJoining(s *storetest.Store, g *rig) {
+	t := g.t
 	late, spark := storetest.NewAccount('c', at(150)), poll(a, 59, 70)
 	spark.Spark = true
 	s.Add(a, b, late, poll(a, 1, 1), poll(b, 2, 100), served(a, 30), spark, poll(a, 61, 2), poll(a, 121, 2), poll(late, 151, 1))
@@ -152,7 +158,8 @@ func testJoining(t *testing.T, s *storetest.Store, g *rig) {
 }
 
 // More rows than a statement may give lie in one part, and even on one stamp.
-func testCrowdedStamps(t *testing.T, s *storetest.Store, g *rig) {
+func testCrowdedStamps(s *storetest.Store, g *rig) {
+	t := g.t
 	rows := []storetest.Row{a, served(a, 1)}
 	for i := range 2*maxRows + 10 {
 		rows = append(rows, served(a, 1000+float64(max(i-maxRows-5, 0))/1000))
@@ -165,7 +172,8 @@ func testCrowdedStamps(t *testing.T, s *storetest.Store, g *rig) {
 	}
 }
 
-func testSparse(t *testing.T, s *storetest.Store, g *rig) {
+func testSparse(s *storetest.Store, g *rig) {
+	t := g.t
 	const polls = 8 * 12 * 60
 	s.Fill(storetest.Synthetic{Seed: 1, Accounts: 8, Start: start, Length: 12 * time.Hour})
 	unchanged := func(t *turn.Turn) bool { return len(t.Readings) > 0 && t.Readings[0].Unchanged }
