@@ -109,7 +109,7 @@ func (l *Limit) fail(t *turn.Turn, now int64) transition {
 	if f.IsRefusal() {
 		l.refuse(t, &e)
 	} else {
-		e.logged = f.LockedOut && f.Witness == turn.Remark
+		e.logged = f.Witness == turn.Remark
 	}
 	l.ObservedAt = latest(l.ObservedAt, t.Time)
 	return l.block(e, now)

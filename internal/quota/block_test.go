@@ -147,6 +147,15 @@ func TestBlocks(t *testing.T) {
 			func(s *scene) { s.unauthorized(0, 400); s.reading(500, sceneAllowed); s.unauthorized(600, 1000) },
 			nil,
 		},
+		"nor logged ones that lie hours apart": {
+			func(s *scene) {
+				for hour := range 3 {
+					s.logged(hour*7200, "Recorded transient account error account_id=a request_id=r code=token_expired")
+				}
+				s.wait(sceneDay)
+			},
+			nil,
+		},
 		"a selection ends a logged lockout": {
 			func(s *scene) {
 				s.logged(0, "Marking account unavailable due to client error account_id=a_0123abcd account_status=deactivated")

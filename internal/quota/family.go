@@ -182,6 +182,9 @@ func (l *Limit) distance(r *turn.Reading) (seconds int64, used bool) {
 			return farthestReset, false
 		}
 		w := &l.Windows[i]
+		if w.used() == 0 && l.Family != turn.Codex { // the turn has only just started it
+			continue
+		}
 		seconds = max(seconds, w.ResetAt-*s.ResetAt, *s.ResetAt-w.ResetAt)
 		used = used || w.used() > 0 && s.UsedPercent != nil && *s.UsedPercent > 0
 	}

@@ -11,12 +11,15 @@ import (
 const (
 	streakRequests = 3
 	streakLength   = 5 * time.Minute
+	// The log shows no successes, so logged 401s further apart than this are not in a row.
+	streakGap = time.Hour
 )
 
 // streak is the requests in a row that got 401.
 type streak struct {
 	Count       int       `json:"count"`
 	From        time.Time `json:"from"`
+	To          time.Time `json:"to"`
 	LastRequest string    `json:"last_request,omitzero"`
 }
 
@@ -27,12 +30,14 @@ func (a *Account) lockedOut(t *turn.Turn) bool {
 	case f != nil && f.LockedOut:
 		return true
 	case f != nil && f.Class == turn.Auth:
-		if s.Count == 0 {
-			s.From = t.Time
+		if s.Count == 0 || f.Witness == turn.Remark && t.Time.Sub(s.To) > streakGap {
+			*s = streak{From: t.Time}
 		}
-		if t.RequestID == "" || t.RequestID != s.LastRequest || t.Time.Sub(s.From) >= streakLength {
-			s.Count, s.LastRequest = s.Count+1, t.RequestID
+		// A request is tried again at once with a new token. Later, its id is another request's.
+		if t.RequestID == "" || t.RequestID != s.LastRequest || t.Time.Sub(s.To) > time.Minute {
+			s.Count++
 		}
+		s.To, s.LastRequest = latest(s.To, t.Time), t.RequestID
 		return s.Count >= streakRequests && t.Time.Sub(s.From) >= streakLength
 	case s.Count > 0 && authorized(t) && startOf(t).After(s.From):
 		*s = streak{}

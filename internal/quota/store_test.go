@@ -181,7 +181,16 @@ func TestTheStoresRules(t *testing.T) {
 			},
 			[]string{"20 blocked quota 5h 5000"}, pool.OK,
 		},
-		"unless a request finds no account all the same": {
+		"a model's turn does not free the account": {
+			func(s *scene) {
+				week := slot(10080, 30, 400000)
+				s.pollOf(5, spark, turn.Reading{Primary: slot(300, 0, 18005), Secondary: week}, turn.Credits{})
+				s.poll(10, 100, 9000)
+				s.pollOf(110, "codex", turn.Reading{Primary: slot(300, 1, 18110), Secondary: week}, turn.Credits{})
+			},
+			[]string{"10 blocked quota 5h 9000"}, pool.Blocked,
+		},
+		"a model's hold stands if a request finds no account all the same": {
 			func(s *scene) {
 				s.pollSpark(10, 97, 5000)
 				s.hold(20, 5000)
