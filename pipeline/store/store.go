@@ -21,9 +21,6 @@ type Options struct {
 	// Journal is the file in which a run that follows keeps the changes of accounts until they
 	// are delivered, so that it repeats them exactly after a crash. Each store needs its own.
 	Journal string
-	// Sparse leaves out most readings that repeat the one before. The final
-	// state is the same, but heartbeats would show older evidence.
-	Sparse bool
 }
 
 // Find looks where codex-lb would, given this process's environment.

@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"time"
-
-	"github.com/quotalog/quotalog/pipeline/state"
 )
 
 // UnexplainedHolds gives the times of the refusals for which codex-lb still
@@ -21,13 +19,4 @@ func UnexplainedHolds(ctx context.Context, loc Location, at time.Time) (refusals
 					select used_percent from usage_history where account_id = a.id order by recorded_at desc limit 2) latest)`, at.Unix())
 	})
 	return refusals, loc.explain(err)
-}
-
-// Forget drops every store's position, and reports whether there was one. A
-// store that comes back later joins the state as a new one does.
-func Forget(s *state.State) bool {
-	all := positions.In(s)
-	had := len(*all) > 0
-	*all = nil
-	return had
 }

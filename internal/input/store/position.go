@@ -46,6 +46,15 @@ func positionIn(s *state.State, store string) *position {
 	return pos
 }
 
+// Forget drops every store's position, and reports whether there was one. A
+// store that comes back later joins the state as a new one does.
+func Forget(s *state.State) bool {
+	all := positions.In(s)
+	had := len(*all) > 0
+	*all = nil
+	return had
+}
+
 // cover is the rows that a survey found, as far as they are stamped up to Through. Rows are
 // read in the order of their stamps, but only ids tell which of them are new.
 type cover struct {

@@ -190,8 +190,7 @@ func testSparse(s *storetest.Store, g *rig) {
 	assert.True(t, slices.IsSortedFunc(all, func(x, y *turn.Turn) int { return x.Time.Compare(y.Time) }))
 	assert.Len(t, slices.DeleteFunc(slices.Clone(all), func(t *turn.Turn) bool { return len(t.Readings) == 0 }), polls)
 
-	g.use(g.loc, Options{Sparse: true})
-	few := g.readAll(source.Run{})
+	few := g.readAll(source.Run{Sparse: true})
 	assert.Less(t, len(few), len(all)-polls/2)
 	assert.Equal(t, lastOfEach(all), lastOfEach(few))
 	assert.Equal(t, brief(slices.DeleteFunc(all, unchanged)), brief(slices.DeleteFunc(few, unchanged)))

@@ -58,7 +58,7 @@ func benchmarkStore(b *testing.B, binary, arg string) {
 		return func(b *testing.B) cost {
 			b.Helper()
 			return timeCall(func() {
-				opts := pipeline.Options{Sources: []source.Source{store.New(loc, store.Options{Sparse: sparse})}}
+				opts := pipeline.Options{Sources: []source.Source{store.New(loc, store.Options{})}, Sparse: sparse}
 				_, err := pipeline.Replay(b.Context(), chain(), nil, opts)
 				require.NoError(b, err)
 			})
@@ -82,8 +82,8 @@ func benchmarkStore(b *testing.B, binary, arg string) {
 		{"source-sparse", inProcess(true, nothing)},
 		{"stages-sparse", inProcess(true, rules)},
 		{"status", command("status", "--at=end")},
-		{"replay-no-heartbeats", command("replay", "--format=json", "--level=info")},
-		{"replay", command("replay", "--format=json", "--level=debug")},
+		{"replay", command("replay", "--format=console")},
+		{"replay-with-heartbeats", command("replay", "--format=json")},
 	} {
 		b.Run(run.name, func(b *testing.B) {
 			var times, wall, cpu []float64
