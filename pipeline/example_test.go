@@ -18,6 +18,7 @@ func ExampleReplay() {
 	// 2026-05-04 19:24:56Z WRN request refused account=aaaaaaaa seat=11111111 class=quota code=usage_limit_reached status=429 resets_in=3h51m
 	// 2026-05-04 19:24:56Z INF quota reading account=aaaaaaaa seat=11111111 5h=100% resets_in=3h51m 7d=80%
 	// 2026-05-04 19:24:56Z WRN account blocked account=aaaaaaaa seat=11111111 reason=quota window=5h until=2026-05-04T23:16Z in=3h51m
+	// 2026-05-04 19:24:56Z ERR pool changed state=empty available=0 seen=1 next_back_in=3h51m
 	// 1 <nil>
 }
 

@@ -35,7 +35,7 @@ func Describe() pipeline.Stage {
 		default:
 			return next.Handle(ctx, r)
 		}
-	}), "select", "normalize", "reduce", "classify", "dedupe", "track")
+	}), after("settle", "usage", "forecast")...)
 }
 
 func handleAll(ctx context.Context, next slog.Handler, records iter.Seq[slog.Record]) error {

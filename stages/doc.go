@@ -8,8 +8,11 @@
 //	Reduce     the Turn gets its request's model, and one reading a limit family
 //	Classify   its error gets a class, and its windows their kinds
 //	Dedupe     a failure that several lines tell of counts once
-//	Track      state is kept; blocked, unblocked, state and pool entries are added
-//	Describe   the Turn becomes refusal, error and quota entries
+//	Track      state is kept; changes of blocks and a snapshot a minute are added
+//	Settle     a failed attempt counts as a failed request unless another follows
+//	Usage      requests are added up by the minute
+//	Forecast   sizes, forecasts, causes and the pool's state are filled in
+//	Describe   all of these become entries
 //	Guard      only declared codexlb.* fields stay on an entry
 //
 // Put a stage of your own after these to work on entries, or before Track to

@@ -38,7 +38,7 @@ func Guard(opts Options) pipeline.Stage {
 			}
 			return sink.Handle(ctx, r)
 		})(sink)
-	}, "select", "normalize", "reduce", "classify", "dedupe", "track", "describe")
+	}, after("settle", "usage", "forecast", "describe")...)
 }
 
 func onlyDeclared(r slog.Record) slog.Record {

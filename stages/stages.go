@@ -4,10 +4,13 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"time"
 
+	"github.com/quotalog/quotalog/internal/typed"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/pipeline/state"
+	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -40,7 +43,8 @@ type Options struct {
 // Default gives all the stages, in order. Use each result in one chain only.
 func Default(opts Options) []pipeline.Stage {
 	return []pipeline.Stage{
-		Select(opts), Normalize(opts), Reduce(opts), Classify(), Dedupe(opts), Track(opts), Describe(), Guard(opts),
+		Select(opts), Normalize(opts), Reduce(opts), Classify(), Dedupe(opts), Track(opts),
+		Settle(opts), Usage(opts), Forecast(opts), Describe(), Guard(opts),
 	}
 }
 
@@ -62,4 +66,35 @@ func onTurns(f func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.
 		defer mu.Unlock()
 		return f(ctx, t, r, next)
 	})
+}
+
+// after names the stages up to Track, and some more.
+func after(more ...string) []string {
+	return append([]string{"select", "normalize", "reduce", "classify", "dedupe", "track"}, more...)
+}
+
+// onValues makes a stage that gives f each typed value that has a time of its own, with its record.
+func onValues(f func(ctx context.Context, value any, r slog.Record, next slog.Handler) error) pipeline.Stage {
+	var mu sync.Mutex
+	return pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
+		value := typed.Value[any](r)
+		if t, ok := value.(*turn.Turn); value == nil || ok && t.Undated {
+			return next.Handle(ctx, r)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		return f(ctx, value, r, next)
+	})
+}
+
+// passed reports whether a value that comes at a time shows that all of an
+// instant's records have come. A heartbeat follows those of its own minute.
+func passed(instant time.Time, value any, at time.Time) bool {
+	_, beat := value.(*pool.Snapshot)
+	return at.After(instant) || (beat || ends(value)) && at.Equal(instant)
+}
+
+func ends(value any) bool {
+	t, ok := value.(*turn.Turn)
+	return ok && t.Kind == turn.End
 }

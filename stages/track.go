@@ -9,7 +9,6 @@ import (
 	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/state"
-	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -54,7 +53,3 @@ func Track(opts Options) pipeline.Stage {
 // ForgetCensus makes the pool what the logs show again. Call it on a restored
 // state if the run no longer reads the store that listed the accounts.
 func ForgetCensus(s *State) { trackState.In(s).ForgetCensus() }
-
-// Pool says who is blocked, as of the newest record that a chain with this
-// state has had. Call it while no record is being handled.
-func Pool(s *State) pool.Snapshot { return trackState.In(s).Snapshot() }

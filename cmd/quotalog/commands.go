@@ -29,7 +29,7 @@ func rootCommand(diag *diagnostics) *cobra.Command {
 	root.SetVersionTemplate("quotalog {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
 	cobra.EnableCommandSorting = false
-	for _, c := range []command{statusCommand, nextCommand, replayCommand, tailCommand, probeCommand} {
+	for _, c := range []command{statusCommand, nextCommand, reportCommand, replayCommand, tailCommand, probeCommand} {
 		root.AddCommand(c.build(diag))
 	}
 	root.AddCommand(&cobra.Command{Use: "version", Hidden: true, Run: func(*cobra.Command, []string) { fmt.Println("quotalog", root.Version) }})

@@ -23,7 +23,7 @@ type settings struct {
 	accounts []stages.Account
 
 	configFile, format, stateDir, listen, server, model, tap string
-	json, watch, wait, noStore                               bool
+	json, watch, wait, noStore, all                          bool
 	lookback                                                 lookback
 	history                                                  model.Duration
 	at, since                                                moment.Value
@@ -50,8 +50,9 @@ func (s *settings) flags() *pflag.FlagSet {
 	f.Var(&s.since, "since", "start at this `time`, such as 14:05, 7d (ago) or 2026-09-12")
 	f.BoolVar(&s.wait, "wait", false, "wait until an account is free")
 	f.StringVar(&s.model, "model", "", "the `model` to use")
-	f.BoolVar(&s.json, "json", false, "print entries as JSON")
+	f.BoolVar(&s.json, "json", false, "print JSON")
 	f.Var(&s.history, "history", "show when each account was blocked in this `span`, such as 7d")
+	f.BoolVar(&s.all, "all", false, "list every outage, account, key, client and model")
 	f.BoolVar(&s.watch, "watch", false, "keep the screen current")
 	s.loki.RegisterFlags(f)
 

@@ -30,7 +30,7 @@ var (
 var (
 	RequestID = declare("request_id", Identifier, "codex-lb's id of the request.")
 	Transport = declare("transport", Word, "The upstream leg: `websocket` or `http`.")
-	Model     = capped("model", Identifier, 64, "The request's model, else the routing hint's.")
+	Model     = capped("model", Identifier, MaxModels, "The request's model, else the routing hint's.")
 	Drift     = declare("drift", Number, "How many things in the record quotalog did not understand; on the record's first entry. `quotalog probe` names them.")
 
 	ErrorType       = declare("error.type", Word, "Upstream's error type.")

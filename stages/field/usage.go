@@ -1,5 +1,12 @@
 package field
 
+// How many API keys, clients and models are told apart. Clients choose the last two.
+const (
+	MaxKeys    = 200
+	MaxClients = 32
+	MaxModels  = 64
+)
+
 // Keys of pool_change entries, which also have those of pool entries.
 var (
 	PoolState          = capped("pool.state", Word, 4, "`ok`, `low`, `running_dry` or `empty`; on `pool` and `pool_change`.")
@@ -18,9 +25,9 @@ var (
 
 // Keys of usage entries, which also have the account's and the model.
 var (
-	KeyID             = capped("api_key.id", Identifier, 200, "codex-lb's id of the API key.")
-	KeyName           = capped("api_key.name", Name, 200, "The key's name, if that is a valid name.")
-	Client            = capped("client", Identifier, 32, "The kind of client, as codex-lb reads it from the user agent.")
+	KeyID             = capped("api_key.id", Identifier, MaxKeys, "codex-lb's id of the API key.")
+	KeyName           = capped("api_key.name", Name, MaxKeys, "The key's name, if that is a valid name.")
+	Client            = capped("client", Identifier, MaxClients, "The kind of client, as codex-lb reads it from the user agent.")
 	UsageRequests     = declare("usage.requests", Number, "Requests that ended in the minute before the entry, failed ones included.")
 	UsageFailed       = declare("usage.failed", Number, "Those whose client got an error. An attempt that failed over is no request.")
 	UsageInputTokens  = declare("usage.input_tokens", Number, "Their input tokens.")

@@ -2,9 +2,11 @@ package pool
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/typed"
+	"github.com/quotalog/quotalog/stages/field"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -104,4 +106,32 @@ type Cause struct {
 	TopModel      string  `json:"top_model,omitzero"`
 	// OutsidePercent is what no request through codex-lb explains, if that is known.
 	OutsidePercent *float64 `json:"outside_percent,omitzero"`
+}
+
+// Callers caps how many API keys, clients and models are told apart, as the
+// schema does for metrics. The zero value has seen none.
+type Callers struct {
+	Keys    []string `json:"keys,omitempty"`
+	Clients []string `json:"clients,omitempty"`
+	Models  []string `json:"models,omitempty"`
+}
+
+// Admit gives the caller with field.Overflow for each part that is past its cap.
+func (c *Callers) Admit(caller Caller) Caller {
+	if admit(&c.Keys, &caller.KeyID, field.MaxKeys); caller.KeyID == field.Overflow {
+		caller.KeyName = ""
+	}
+	admit(&c.Clients, &caller.Client, field.MaxClients)
+	admit(&c.Models, &caller.Model, field.MaxModels)
+	return caller
+}
+
+func admit(known *[]string, value *string, limit int) {
+	switch i, found := slices.BinarySearch(*known, *value); {
+	case found || *value == "":
+	case len(*known) < limit:
+		*known = slices.Insert(*known, i, *value)
+	default:
+		*value = field.Overflow
+	}
 }

@@ -1,0 +1,72 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quotalog/quotalog/internal/quota/forecast"
+)
+
+// WhatIf is what the period's demand would have met with Count more accounts of the plan Add.
+type WhatIf struct {
+	Add            string `json:"add"`
+	Count          int    `json:"count"`
+	FailedRequests int64  `json:"failed_requests"`
+	OutageSeconds  int64  `json:"outage_seconds"`
+}
+
+var whatIfCounts = []int{-1, 1, 2}
+
+func (r *Report) addWhatIfs(review *forecast.Review) {
+	replay := review.Replay()
+	if replay == nil {
+		r.note("There is no what-if: no window has moved enough to tell its size.")
+		return
+	}
+	model := replay.Run("", 0)
+	failed, seconds := float64(r.failedInOutages()), float64(r.OutageSeconds)
+	if math.Abs(model.Failed-failed) > max(model.Failed, failed)/2+0.02*float64(*r.Requests) {
+		r.note("There is no what-if: run on the pool as it was, the model fails %s where %s did.",
+			count(int64(model.Failed), "request"), number(int64(failed)))
+		return
+	}
+	if review.Attempts > 1 {
+		r.note("Clients seem to retry in an outage, so the what-if takes %.1f failed requests for one turn.", review.Attempts)
+	}
+	for _, plan := range r.plans() {
+		if !replay.Knows(plan) {
+			r.note("There is no what-if for the plan %s: its windows have not moved enough to tell their size.", planName(plan))
+			continue
+		}
+		for _, n := range whatIfCounts {
+			other := replay.Run(plan, n)
+			r.WhatIf = append(r.WhatIf, WhatIf{
+				Add: plan, Count: n,
+				FailedRequests: min(*r.FailedRequests-int64(failed)+adjusted(failed, model.Failed, other.Failed, n), int64(float64(*r.Requests)*review.Attempts)),
+				OutageSeconds:  min(adjusted(seconds, model.OutageSeconds, other.OutageSeconds, n), r.End-r.Start),
+			})
+		}
+	}
+}
+
+// adjusted applies the model's change to what really happened, which cancels
+// most of its error. More accounts never do worse, nor fewer better.
+func adjusted(actual, model, other float64, count int) int64 {
+	switch {
+	case count < 0:
+		actual += max(other-model, 0)
+	case other < model:
+		actual *= other / model
+	case other == 0:
+		actual = 0 // the model had room to spare even without them
+	}
+	return int64(math.Round(actual))
+}
+
+func (r *Report) plans() (plans []string) {
+	for _, a := range r.Accounts {
+		plans = append(plans, a.Plan)
+	}
+	slices.Sort(plans)
+	return slices.Compact(plans)
+}

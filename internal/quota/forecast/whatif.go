@@ -1,0 +1,202 @@
+package forecast
+
+import (
+	"cmp"
+	"slices"
+)
+
+// replayStep is how finely a period is run again.
+const replayStep = 5 * minute
+
+// Outcome is how a pool bore the demand of a period.
+type Outcome struct {
+	// Failed counts the requests that met an empty pool.
+	Failed        float64
+	OutageSeconds float64
+}
+
+// Replay runs the period's demand through the pool as it was, or as it might have been.
+type Replay struct {
+	*Review
+	demand *demand
+	known  peers
+	start  supply
+	events []event
+}
+
+// event is something that happened to an account whatever the pool's demand.
+type event struct {
+	at int64
+	// account is an index, or everyone.
+	account int
+	apply   func(*stock)
+}
+
+const everyone = -1
+
+// Replay gives nil if no window's size is known.
+func (r *Review) Replay() *Replay {
+	p := &Replay{Review: r, demand: r.demand()}
+	for _, a := range r.Accounts {
+		for _, w := range a.Windows {
+			if size := w.eras[len(w.eras)-1].size(usablePoints); size > 0 {
+				p.known.add(a.Plan, w.meter, size)
+			}
+		}
+	}
+	if p.known == nil {
+		return nil
+	}
+	for i := range r.Accounts {
+		p.addAccount(i)
+	}
+	p.addEarlyResets()
+	slices.SortStableFunc(p.events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	return p
+}
+
+// Knows reports whether the sizes of a plan's windows have been measured.
+func (p *Replay) Knows(plan string) bool {
+	return slices.ContainsFunc(p.known, func(one peer) bool { return one.plan == plan })
+}
+
+func (p *Replay) addAccount(index int) {
+	a := &p.Accounts[index]
+	on := func(at int64, apply func(*stock)) { p.events = append(p.events, event{at, index, apply}) }
+	start := stock{outUntil: never}
+	for _, s := range a.account.Standings {
+		on(s.From, func(k *stock) {
+			if k.endless, k.outUntil = s.Credits, 0; s.Away {
+				k.outUntil = never
+			}
+		})
+	}
+	for _, w := range a.Windows {
+		size := cmp.Or(w.eras[0].size(usablePoints), p.known.size(a.Plan, w.Kind))
+		if size == 0 {
+			continue
+		}
+		if i := len(start.tanks); len(w.eras) > 1 {
+			later := w.eras[1].size(0)
+			on(int64(w.eras[1].samples[0].From), func(k *stock) {
+				k.tanks[i].left *= later / size
+				k.tanks[i].size = later
+			})
+		}
+		start.tanks = append(start.tanks, w.meter.tankAt(p.from, size))
+	}
+	if len(a.Windows) == 0 {
+		start.tanks = p.known.unused(a.Plan)
+	} else {
+		w := a.finest()
+		size := cmp.Or(w.eras[len(w.eras)-1].size(usablePoints), p.known.size(a.Plan, w.Kind))
+		for _, use := range w.outside {
+			on(int64(use.To), func(k *stock) {
+				if k.settle(int64(use.To)); k.room > 0 {
+					k.spend(int64(use.To), min(size*float64(use.Points)/100, k.room))
+				}
+			})
+		}
+	}
+	p.start = append(p.start, start)
+}
+
+// tankAt gives the window as it stood at a time, or when it was first seen.
+func (m *meter) tankAt(at int64, size float64) tank {
+	t := tank{size: size, left: size, seconds: m.Seconds}
+	i := max(slices.IndexFunc(m.Cycles, func(c cycle) bool { return c.end() > at }), 0)
+	c := m.Cycles[i]
+	if c.end() <= at || c.Base == 0 && c.ResetAt-m.Seconds > at || i > 0 && c.From > at {
+		return t
+	}
+	used := c.Base
+	if c.From < at {
+		used = c.Used
+		for _, s := range append(slices.Clone(m.Samples), m.Open) {
+			if from, to := int64(s.From), int64(s.To); to > at && to <= c.end() {
+				used -= float64(s.Points) * min(float64(to-at)/float64(to-from), 1)
+			}
+		}
+	}
+	t.left, t.resetAt = size*roomLeft(max(used, c.Base)), c.ResetAt
+	return t
+}
+
+// addEarlyResets adds those that were seen. One that came to half of the pool at
+// once would have come to any account.
+func (p *Replay) addEarlyResets() {
+	renew := func(k *stock) {
+		for i := range k.tanks {
+			k.tanks[i].left, k.tanks[i].resetAt = k.tanks[i].size, 0
+		}
+	}
+	var resets []event
+	for i, a := range p.Accounts {
+		if n := len(a.Windows); n > 0 {
+			for _, c := range a.Windows[n-1].meter.Cycles {
+				if c.EndedAt > p.from {
+					resets = append(resets, event{c.EndedAt, i, renew})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(resets, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	for len(resets) > 0 {
+		together := 1
+		for together < len(resets) && resets[together].at-resets[0].at <= quarter {
+			together++
+		}
+		if 2*together > len(p.Accounts) {
+			p.events = append(p.events, event{resets[0].at, everyone, renew})
+		} else {
+			p.events = append(p.events, resets[:together]...)
+		}
+		resets = resets[together:]
+	}
+}
+
+// Run gives the outcome with so many more accounts of a plan, unused at the
+// start. A count of -1 leaves out the one of that plan that did the most work.
+func (p *Replay) Run(plan string, count int) (o Outcome) {
+	pool := slices.Clone(p.start)
+	for i := range pool {
+		pool[i].tanks = slices.Clone(pool[i].tanks)
+	}
+	for range count {
+		pool = append(pool, stock{tanks: p.known.unused(plan)})
+	}
+	without := len(pool)
+	if count < 0 {
+		without = p.busiest(plan)
+	}
+	events := p.events
+	for now := p.from; now < p.to; {
+		to := min((now/replayStep+1)*replayStep, p.to)
+		for ; len(events) > 0 && events[0].at < to; events = events[1:] {
+			if e := events[0]; e.account == everyone {
+				for i := range pool {
+					e.apply(&pool[i])
+				}
+			} else if e.account != without {
+				e.apply(&pool[e.account])
+			}
+		}
+		s := p.demand.at(now / quarter)
+		seconds := float64(min(p.to, (now/quarter+1)*quarter) - max(p.from, now/quarter*quarter))
+		_, empty := pool.drain(now, to, (s.Work.value(p.price)+float64(s.Failed)*p.price/p.Attempts)/seconds)
+		o.OutageSeconds += float64(empty)
+		o.Failed += (float64(s.Served)*p.Attempts + float64(s.Failed)) * float64(empty) / seconds
+		now = to
+	}
+	return o
+}
+
+func (p *Replay) busiest(plan string) int {
+	best := -1
+	for i, a := range p.Accounts {
+		if a.Plan == plan && (best < 0 || a.used > p.Accounts[best].used) {
+			best = i
+		}
+	}
+	return best
+}
