@@ -40,6 +40,9 @@ func (p *Pool) regroup() { p.roster.fitted, p.inStep = false, false }
 
 // listing prefers a seat's own listing to its workspace's.
 func (p *Pool) listing(a *Account) Listing {
+	if len(p.roster.listings) == 0 {
+		return Listing{}
+	}
 	r := p.fittedRoster()
 	if l, ok := r.byID[seatKey{a.ID, a.Seat}]; ok {
 		return l
