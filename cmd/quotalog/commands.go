@@ -32,6 +32,7 @@ func rootCommand(diag *diagnostics) *cobra.Command {
 	for _, c := range []command{statusCommand, nextCommand, reportCommand, replayCommand, tailCommand, probeCommand} {
 		root.AddCommand(c.build(diag))
 	}
+	root.AddCommand(notifyTestCommand(diag))
 	root.AddCommand(&cobra.Command{Use: "version", Hidden: true, Run: func(*cobra.Command, []string) { fmt.Println("quotalog", root.Version) }})
 	return root
 }

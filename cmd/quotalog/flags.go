@@ -14,6 +14,7 @@ import (
 	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/loki"
+	"github.com/quotalog/quotalog/pipeline/notify"
 	"github.com/quotalog/quotalog/stages"
 )
 
@@ -28,6 +29,7 @@ type settings struct {
 	history                                                  model.Duration
 	at, since                                                moment.Value
 	loki                                                     loki.Config
+	notify                                                   notify.Config
 }
 
 // flags gives the flags of all commands, since one config file serves them all.
@@ -55,6 +57,7 @@ func (s *settings) flags() *pflag.FlagSet {
 	f.BoolVar(&s.all, "all", false, "list every outage, account, key, client and model")
 	f.BoolVar(&s.watch, "watch", false, "keep the screen current")
 	s.loki.RegisterFlags(f)
+	s.notify.RegisterFlags(f)
 
 	all := pflag.NewFlagSet("", pflag.ContinueOnError)
 	all.AddGoFlagSet(f)

@@ -21,7 +21,7 @@ import (
 var tailCommand = command{
 	name: "tail", summary: "Follow codex-lb as it runs, and resume after a restart", run: runTail,
 	examples: []string{"", "--loki.url http://localhost:3100 --http.listen :9464", "--state.dir /var/lib/quotalog ~/.codex-lb app.log"},
-	flags:    []string{"format", "state.dir", "http.listen", "lookback", "tap", "loki."},
+	flags:    []string{"format", "state.dir", "http.listen", "lookback", "tap", "loki.", "notify."},
 }
 
 func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
@@ -31,6 +31,10 @@ func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 		return err
 	}
 	folder, name, err := s.stateFile()
+	if err != nil {
+		return err
+	}
+	messages, err := s.notifier(folder, diag)
 	if err != nil {
 		return err
 	}
@@ -62,6 +66,9 @@ func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 		return usageError{err}
 	}
 	parts := append(d.Services(), meters.Service())
+	if messages != nil {
+		parts = append(parts, d.Notify(messages))
+	}
 	if s.listen != "" {
 		listener, err := api.Listen(ctx, s.listen)
 		if err != nil {

@@ -168,6 +168,13 @@ func set(flag *pflag.Flag, node *yaml.Node) error {
 		if text = labels(node); text == "" {
 			return nil
 		}
+	case node.Kind == yaml.SequenceNode && flag.Value.Type() == "stringArray":
+		for _, item := range node.Content {
+			if err := set(flag, item); err != nil {
+				return err
+			}
+		}
+		return nil
 	case node.Kind != yaml.ScalarNode:
 		return at(node, "%s takes a single value", flag.Name)
 	case flag.NoOptDefVal == "true":
