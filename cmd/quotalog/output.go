@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/loki"
 )
@@ -75,9 +74,7 @@ func (o *output) summarize(diag *diagnostics) {
 	if o.loki == nil {
 		return
 	}
-	stats := o.loki.Stats()
-	diag.say("Loki accepted %s", screen.Count(stats.Delivered, "entry"))
-	if stats.Backfilled {
-		diag.say("entries older than 2h41m become visible to queries when Loki flushes them: in about 31 minutes, or at once after a POST to its /flush")
+	for _, line := range o.loki.Stats().Summary() {
+		diag.say("%s", line)
 	}
 }

@@ -66,8 +66,8 @@ func TestBackfillSaysWhenItShows(t *testing.T) {
 		filetest.Archive(t, h.archive, at, synth.Turn{Account: account}.Refusal(at, synth.Window{Minutes: 43200, ResetAt: at.AddDate(0, 0, 20)}))
 	}
 	p := h.tail().start()
-	p.says("older than --loki.max-age")
 	p.says("become visible")
+	assert.NotContains(t, p.stderr.String(), "max-age")
 	p.awaitMetric("codexlb_pool_blocked", 2)
 	h.awaitRefused("recent")
 }
