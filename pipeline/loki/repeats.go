@@ -14,6 +14,8 @@ const (
 	askEvery = 5 * time.Second
 	// lookAhead is how far a query reaches past its entries where Loki has had none.
 	lookAhead = 24 * time.Hour
+	// lead starts a query early: Loki leaves out a chunk that ends just where the query starts.
+	lead = time.Millisecond
 	// restAfterFailure keeps failing queries from slowing the pushes.
 	restAfterFailure = time.Minute
 )
@@ -67,7 +69,7 @@ func (r *repeats) fetch(ctx context.Context, event string, want span, fresh time
 		reach = earlier(reach.Add(lookAhead), fresh)
 	}
 	has := map[string]bool{}
-	for from := want.from; from.Before(want.until); {
+	for from := want.from.Add(-lead); from.Before(want.until); {
 		// Loki refuses a query over 30 days.
 		until := earlier(from.Add(7*lookAhead), reach)
 		lines, last, err := r.client.lines(ctx, event, from, until)
@@ -80,10 +82,10 @@ func (r *repeats) fetch(ctx context.Context, event string, want span, fresh time
 		switch {
 		case len(lines) < pageSize:
 			from = until
-		case last.After(from):
-			from = last // the page may end among entries of one time
+		case last.Add(-lead).After(from):
+			from = last.Add(-lead) // the page may end among entries of one time
 		default:
-			from = from.Add(time.Nanosecond)
+			from = last.Add(time.Nanosecond)
 		}
 		if len(has) == 0 {
 			r.empty[event] = span{want.from, until}

@@ -69,7 +69,7 @@ func (s Stats) Summary() []string {
 		lines = append(lines, "Loki allows no query, so "+entries(s.Unchecked)+" may now be stored twice")
 	}
 	if s.Backfilled {
-		lines = append(lines, "entries older than 2h41m become visible to queries when Loki flushes them, as a rule within a minute")
+		lines = append(lines, "entries older than 2h41m become visible to queries when Loki flushes them: within a minute, or 30 for a few that stand alone")
 	}
 	return lines
 }
