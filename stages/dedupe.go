@@ -37,8 +37,7 @@ func Dedupe(opts Options) pipeline.Stage {
 const (
 	// patience is how long a remark waits for a more direct witness.
 	patience = 5 * time.Second
-	// moment is how long an outcome waits for the hold that explains it. Nothing
-	// waits longer once it keeps news from the store back.
+	// moment is how long it waits while it keeps news from the store back.
 	moment      = time.Second
 	maxFailures = 512
 )
@@ -55,13 +54,14 @@ type failures struct {
 
 // filter takes in a turn, and gives those that can go on now.
 func (f *failures) filter(t *turn.Turn) []*turn.Turn {
+	if t.Member != nil && t.Member.Standing != turn.Removed {
+		f.joinHold(t)
+	}
 	ready := f.releaseWaiting(t)
 	switch {
 	case t.Kind == turn.Selection:
 		f.withdrawEmptyPool(t)
-	case t.Member != nil && t.Member.Standing != turn.Removed:
-		f.joinHold(t)
-	case t.Failure != nil:
+	case t.Failure != nil && t.Member == nil:
 		t = f.weigh(t)
 	}
 	// A later tick takes the place of one that must be held.
@@ -75,11 +75,8 @@ func (f *failures) filter(t *turn.Turn) []*turn.Turn {
 func (f *failures) releaseWaiting(t *turn.Turn) (ready []*turn.Turn) {
 	hurry := fromStore(t) && !f.inTime(t) || slices.ContainsFunc(f.Held, fromStore)
 	for i := 0; i < len(f.Waiting); {
-		w, wait := f.Waiting[i], patience
-		if hurry || w.Failure.Witness == turn.Outcome {
-			wait = w.Slack + moment
-		}
-		if t.Kind != turn.End && (t.Undated || t.Time.Sub(w.Time) <= wait) && len(f.Waiting) < maxFailures {
+		w := f.Waiting[i]
+		if t.Kind != turn.End && (t.Undated || !t.Time.After(lastChance(w, hurry))) && len(f.Waiting) < maxFailures {
 			i++
 			continue
 		}
@@ -88,6 +85,18 @@ func (f *failures) releaseWaiting(t *turn.Turn) (ready []*turn.Turn) {
 		ready = f.releaseHeld(append(ready, w))
 	}
 	return ready
+}
+
+// lastChance gives the time until which a failure waits.
+func lastChance(w *turn.Turn, hurry bool) time.Time {
+	switch {
+	case w.Failure.Witness == turn.Outcome: // its hold is dated at the end of its second
+		return w.Time.Truncate(time.Second).Add(time.Second - 1)
+	case hurry:
+		return w.Time.Add(w.Slack + moment)
+	default:
+		return w.Time.Add(patience)
+	}
 }
 
 // fromStore reports whether t can be a change in the store, which must show at once.
