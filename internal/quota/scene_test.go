@@ -38,6 +38,21 @@ type scene struct {
 func sceneOf(t *testing.T, accounts ...stages.Account) *scene {
 	t.Helper()
 	s := &scene{T: t, Turn: synth.Turn{Account: "a", Seat: "s"}}
+	s.level.Set(slog.LevelDebug)
+	s.build(accounts)
+	return s
+}
+
+// restart goes on from a saved state.
+func (s *scene) restart() {
+	saved, err := json.Marshal(&s.state)
+	require.NoError(s, err)
+	s.state = stages.State{}
+	require.NoError(s, json.Unmarshal(saved, &s.state))
+	s.build(nil)
+}
+
+func (s *scene) build(accounts []stages.Account) {
 	opts := stages.Options{State: &s.state, Accounts: accounts, OnSkip: func(n pipeline.Skip) { s.skips = append(s.skips, string(n.Reason)) }}
 	keep := pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
 		if pool.SnapshotOf(r) == nil {
@@ -45,10 +60,8 @@ func sceneOf(t *testing.T, accounts ...stages.Account) *scene {
 		}
 		return next.Handle(ctx, r)
 	})
-	s.level.Set(slog.LevelDebug)
 	s.chain = pipeline.Chain(slog.NewJSONHandler(&s.out, &slog.HandlerOptions{Level: &s.level}), stages.Select(opts), stages.Normalize(opts),
 		stages.Reduce(opts), stages.Classify(), stages.Dedupe(opts), stages.Track(opts), keep, stages.Describe(), stages.Guard(opts))
-	return s
 }
 
 // quiet turns the heartbeats off.

@@ -418,6 +418,70 @@ func TestTheAnswerDoesNotDependOnRepeatedPolls(t *testing.T) {
 	assert.GreaterOrEqual(t, len(states), 3)
 }
 
+// anything gives the scene one random record of any input.
+func (s *scene) anything(rng *rand.Rand, at int) {
+	s.as([]string{"a", "a", "b"}[rng.IntN(3)], []string{"s", "s", "t"}[rng.IntN(3)], fmt.Sprint(rng.IntN(3)))
+	used, reset := []float64{0, 60, 99, 100}[rng.IntN(4)], (at/300+1+rng.IntN(2))*300
+	[]func(){
+		func() { s.poll(at, used, reset) },
+		func() { s.pollSpark(at, used, reset) },
+		func() { s.pollCredits(at, float64(rng.IntN(3))) },
+		func() { s.served(at-rng.IntN(9), at) },
+		func() {
+			s.failed(at, []string{"usage_limit_reached", "stream_incomplete", "token_expired", "invalid_grant"}[rng.IntN(4)])
+		},
+		func() { s.hold(at-1, []int{at + 30, reset}[rng.IntN(2)]) },
+		func() {
+			s.stand(at, []turn.Standing{turn.Active, turn.Paused, turn.LockedOut, turn.Removed}[rng.IntN(4)])
+		},
+		func() { s.archivedRefusal(at, reset) },
+		func() { s.logged(at, []string{sceneLogged + "rate_limit", sceneSelected}[rng.IntN(2)]) },
+	}[rng.IntN(9)]()
+}
+
+func TestRestartsChangeNothingAndEveryAnswerAgrees(t *testing.T) {
+	for seed := range uint64(12) {
+		steady, restarted := storeScene(t), storeScene(t)
+		for _, s := range []*scene{steady, restarted} {
+			rng, at := rand.New(rand.NewPCG(seed, 0)), 10
+			for range 80 {
+				at += []int{0, 1, 3, 40}[rng.IntN(4)]
+				if s.anything(rng, at); s == restarted {
+					s.restart()
+				}
+			}
+			s.wait(at + 20)
+		}
+		require.Equal(t, steady.out.String(), restarted.out.String(), "seed %d", seed)
+
+		states, blocks := map[string]pool.State{}, map[string]int64{}
+		for _, r := range restarted.tracked {
+			if shift := pool.ShiftOf(r); shift != nil && shift.Gone {
+				delete(states, shift.Row.Account+shift.Row.Seat)
+			} else if shift != nil {
+				states[shift.Row.Account+shift.Row.Seat] = shift.Row.State
+			}
+			if c := pool.ChangeOf(r); c != nil && c.Ending == nil {
+				blocks[c.Row.Account+c.Row.Seat+c.Row.Family] = c.Row.Block.Since
+			} else if c != nil {
+				require.Equal(t, c.Ending.Since, blocks[c.Row.Account+c.Row.Seat+c.Row.Family], "seed %d", seed)
+				delete(blocks, c.Row.Account+c.Row.Seat+c.Row.Family)
+			}
+		}
+		wantStates, wantBlocks := map[string]pool.State{}, map[string]int64{}
+		for _, r := range restarted.snapshot().Rows {
+			if r.Family == turn.Codex {
+				wantStates[r.Account+r.Seat] = r.State
+			}
+			if r.Block != nil {
+				wantBlocks[r.Account+r.Seat+r.Family] = r.Block.Since
+			}
+		}
+		require.Equal(t, wantStates, states, "seed %d", seed)
+		require.Equal(t, wantBlocks, blocks, "seed %d", seed)
+	}
+}
+
 func TestATurnPrintsWithoutItsHandle(t *testing.T) {
 	var out bytes.Buffer
 	r := (&turn.Turn{Kind: turn.Selection, Account: "a", Handle: "a_CANARY"}).Record()
