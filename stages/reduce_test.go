@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -43,9 +44,11 @@ func TestReduceTheCaptured429(t *testing.T) {
 	}
 	// Its reset time is "", which is omitted; the "0"s beside it are kept.
 	placeholder := turn.Slot{UsedPercent: new(0.0), Minutes: new(int64(0)), ResetAfterSeconds: new(int64(0)), ResetAt: nil}
+	input, err := filepath.Abs(stream)
+	require.NoError(t, err)
 	refused := time.Date(2026, 9, 12, 7, 55, 4, 0, time.UTC)
 	assert.Equal(t, &turn.Turn{
-		Kind: turn.Report, Time: refused, Started: refused.Add(-time.Second), File: stream, Line: 2,
+		Kind: turn.Report, Time: refused, Started: refused.Add(-time.Second), Input: input, File: stream, Line: 2,
 		Account: "aaaaaaaa-0000-4000-8000-000000000001", Seat: "11111111", Plan: "prolite", RequestID: "ws_1", Transport: "websocket", Model: "gpt-5.5",
 		Failure: &turn.Failure{
 			Type: "usage_limit_reached", Status: 429, Class: turn.Quota, ActiveLimit: "premium",

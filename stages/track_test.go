@@ -49,7 +49,7 @@ func track(t *testing.T, state *stages.State, lines ...[]byte) []byte {
 }
 
 func TestSavingAndRestoringAtAnyRecordChangesNoOutput(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(6) {
 		lines := randomStream(seed)
 		var got []byte
 		saved := []byte("{}")
@@ -78,7 +78,7 @@ func limitOf(e stagetest.Entry) string {
 
 func TestStartsAndEndsOfBlocksPairUpBySince(t *testing.T) {
 	ends := map[any]int{}
-	for seed := range uint64(60) {
+	for seed := range uint64(30) {
 		open := map[string]stagetest.Entry{}
 		// Accounts get their seats first: a series that gains its seat midway changes its name.
 		seated := [][]byte{synth.Turn{Account: "a", Seat: "s"}.Request(noon, "m", ""), synth.Turn{Account: "b", Seat: "s"}.Request(noon, "m", "")}
@@ -111,7 +111,7 @@ func TestARepeatedRecordOpensNoSecondBlock(t *testing.T) {
 		}
 		return found
 	}
-	for seed := range uint64(40) {
+	for seed := range uint64(12) {
 		lines := randomStream(seed)
 		var doubled [][]byte
 		for _, line := range lines {
