@@ -16,7 +16,8 @@ FROM scratch
 COPY --from=build /tree/ /
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/quotalog /quotalog
-# The user of codex-lb's own image.
+# The data folder and the user of codex-lb's own image.
+ENV CODEX_LB_DATA_DIR=/var/lib/codex-lb
 USER 1000:1000
 EXPOSE 9464
 ENTRYPOINT ["/quotalog"]

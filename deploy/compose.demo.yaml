@@ -1,4 +1,4 @@
-# On top of compose.yaml: the fixture incident, in place of an archive.
+# On top of compose.yaml: the fixture incident, in place of codex-lb's data.
 # A project of its own keeps the made-up accounts out of a real Loki.
 name: quotalog-demo
 
@@ -12,7 +12,11 @@ services:
       - archive:/archive
 
   quotalog:
+    environment:
+      CODEX_LB_DATABASE_URL: ""
+      CODEX_LB_CONVERSATION_ARCHIVE_DIR: /archive
     volumes:
+      - archive:/var/lib/codex-lb:ro
       - archive:/archive:ro
     depends_on:
       demo:

@@ -1,4 +1,4 @@
-# quotalog on a codex-lb archive, with Loki, Prometheus and Grafana. See docs/deploy.md.
+# quotalog beside a codex-lb on this host, with Loki, Prometheus and Grafana. See docs/deploy.md.
 name: quotalog
 
 services:
@@ -6,17 +6,26 @@ services:
     build:
       context: ..
       dockerfile: deploy/Dockerfile
-    # Only codex-lb's own user can read its archive.
+    # codex-lb's own user, who can read all that it writes.
     user: ${CODEX_LB_USER:-1000:1000}
     command:
       - tail
       - --state.dir=/var/lib/quotalog
       - --loki.url=http://loki:3100
       - --http.listen=0.0.0.0:9464
-      - /archive
+    environment:
+      CODEX_LB_DATABASE_URL: ${CODEX_LB_POSTGRES:-}
+      CODEX_LB_CONVERSATION_ARCHIVE_DIR: ${CODEX_LB_ARCHIVE:+/archive}
     volumes:
+      # An archive that is named alone may be another codex-lb's, so it brings no ~/.codex-lb.
       - type: bind
-        source: ${CODEX_LB_ARCHIVE:-~/.codex-lb/conversation-archive}
+        source: ${CODEX_LB_DATA_DIR:-${CODEX_LB_ARCHIVE:-~/.codex-lb}}
+        target: /var/lib/codex-lb
+        read_only: true
+        bind:
+          create_host_path: false
+      - type: bind
+        source: ${CODEX_LB_ARCHIVE:-/dev/null}
         target: /archive
         read_only: true
         bind:
