@@ -1,7 +1,10 @@
 package daemon
 
 import (
+	"cmp"
+	"context"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"testing"
@@ -182,5 +185,44 @@ func TestStdinIsKeptWhileTheSinkIsDown(t *testing.T) {
 		r.setDown(false)
 		time.Sleep(5 * time.Second)
 		assert.Equal(r, accounts, r.entries(field.EventRefusal, field.AccountID))
+	})
+}
+
+func TestViewIsReadyLongBeforeASlowSinkHasTheBacklog(t *testing.T) {
+	simulate(t, func(r *rig) {
+		r.options.Sink = pipeline.Func(func(ctx context.Context, record slog.Record, next slog.Handler) error {
+			time.Sleep(50 * time.Millisecond)
+			return cmp.Or(ctx.Err(), next.Handle(ctx, record))
+		})(r.options.Sink)
+		for hour := range 24 {
+			r.refuse("a", noon.Add(-time.Duration(hour)*time.Hour), noon.Add(time.Hour))
+		}
+		r.start()
+		v := r.View()
+		assert.True(r, v.Ready)
+		assert.Equal(r, 24, v.Snapshot.Rows[0].Block.Refusals)
+		assert.True(r, v.Delivered.Before(noon.Add(-time.Hour)))
+	})
+}
+
+func TestAFileThatCannotBeReadHoldsLogTimeBack(t *testing.T) {
+	simulate(t, func(r *rig) {
+		r.refuse("a", noon.Add(-time.Minute), noon.Add(10*time.Second))
+		// A link to itself is closed to root too.
+		newest := filepath.Join(r.folder, synth.FileName(noon))
+		require.NoError(r, os.Symlink(newest, newest))
+		r.start()
+		time.Sleep(time.Minute)
+		v := r.View()
+		require.Len(r, v.Unreadable, 1)
+		assert.Contains(r, v.Unreadable[0], newest)
+		assert.Equal(r, noon.Add(-time.Minute), v.Snapshot.Time)
+
+		require.NoError(r, os.Remove(newest))
+		r.refuse("a", noon, noon.Add(time.Hour))
+		time.Sleep(10 * time.Second)
+		assert.Empty(r, r.View().Unreadable)
+		assert.Empty(r, r.entries(field.EventUnblocked, "time"))
+		assert.WithinDuration(r, time.Now(), r.View().Snapshot.Time, 3*time.Second)
 	})
 }

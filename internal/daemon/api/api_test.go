@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/json"
 	"io"
 	"net"
 	"net/http"
@@ -137,3 +138,35 @@ func TestFetchExplainsWhatIsNoAnswer(t *testing.T) {
 func BenchmarkStatus(b *testing.B) { viewtest.Benchmark(b, "/api/v1/status", serve) }
 
 func BenchmarkNext(b *testing.B) { viewtest.Benchmark(b, "/api/v1/next?model=gpt-5.5", serve) }
+
+func TestEveryAnswerTellsOfAnInputThatCannotBeRead(t *testing.T) {
+	view := viewtest.Pool(t, 8)
+	view.Unreadable = []string{"a.jsonl.gz: permission denied"}
+	for path, code := range map[string]int{"/ready": 503, "/api/v1/next": 503, "/api/v1/status": 200} {
+		answer := viewtest.Get(t, serving(view), path)
+		assert.Equal(t, code, answer.Code, path)
+		assert.True(t, json.Valid(answer.Body.Bytes()), path)
+		assert.Contains(t, answer.Body.String(), view.Unreadable[0], path)
+	}
+	got, err := Fetch(t.Context(), listen(t, serving(view)))
+	assert.Equal(t, &view.Snapshot, got)
+	assert.ErrorContains(t, err, view.Unreadable[0])
+}
+
+func TestIdleConnectionsGiveWayToNewOnes(t *testing.T) {
+	address := listen(t, serving(viewtest.Pool(t, 1)))
+	var idle []net.Conn
+	for range 2 * maxConnections {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = conn.Close() })
+		idle = append(idle, conn)
+	}
+	_, err := Fetch(t.Context(), address)
+	require.NoError(t, err)
+	for _, conn := range idle[:maxConnections] {
+		require.NoError(t, conn.SetReadDeadline(time.Now().Add(time.Second)))
+		_, err := conn.Read(make([]byte, 1))
+		require.ErrorIs(t, err, io.EOF)
+	}
+}

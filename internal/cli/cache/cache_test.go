@@ -1,0 +1,262 @@
+package cache
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/quotalog/quotalog/internal/input/file"
+	"github.com/quotalog/quotalog/internal/input/store"
+	"github.com/quotalog/quotalog/internal/testkit/filetest"
+	"github.com/quotalog/quotalog/internal/testkit/storetest"
+	"github.com/quotalog/quotalog/internal/testkit/synth"
+	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/state"
+	"github.com/quotalog/quotalog/stages"
+	"github.com/quotalog/quotalog/stages/pool"
+)
+
+// world is a codex-lb's data that a test changes in the ways that people and programs do.
+type world struct {
+	*testing.T
+	rand     *rand.Rand
+	folder   Folder
+	dir      string
+	store    *storetest.Store
+	accounts []storetest.Account
+	listed   []stages.Account
+	version  int
+	now      time.Time
+	serial   int
+}
+
+func newWorld(t *testing.T, seed uint64, withStore bool) *world {
+	t.Helper()
+	w := &world{T: t, rand: rand.New(rand.NewPCG(seed, 0)), folder: Folder(t.TempDir()), dir: t.TempDir()}
+	w.now = time.Date(2026, 9, 12, 12, 0, 0, 0, time.UTC)
+	for _, digit := range "abc" {
+		w.accounts = append(w.accounts, storetest.NewAccount(digit, w.now))
+	}
+	if withStore {
+		w.store = storetest.SQLite(t)
+		w.store.Add(w.accounts[0], w.accounts[1], w.accounts[2])
+	}
+	filetest.Append(t, w.log())
+	w.archive(w.now)
+	return w
+}
+
+func (w *world) log() string { return filepath.Join(w.dir, "app.log") }
+
+func (w *world) someone() storetest.Account { return w.accounts[w.rand.IntN(len(w.accounts))] }
+
+func (w *world) lines(at time.Time) [][]byte {
+	w.serial++
+	a := w.someone()
+	turn := synth.Turn{Account: a.ID, Seat: a.Seat, RequestID: fmt.Sprint("r", w.serial)}
+	window := synth.Window{Used: float64(w.rand.IntN(100)), Minutes: 300, ResetAt: at.Truncate(5 * time.Hour).Add(5 * time.Hour)}
+	if w.rand.IntN(3) == 0 {
+		return [][]byte{turn.Request(at, "gpt-5.5", ""), turn.Refusal(at, window)}
+	}
+	return [][]byte{turn.Request(at, "gpt-5.5", ""), turn.Reading(at, window, synth.Window{}), turn.Completion(at.Add(time.Second))}
+}
+
+func (w *world) archive(at time.Time) {
+	filetest.Archive(w, filepath.Join(w.dir, "archive"), at, w.lines(at)...)
+}
+
+func (w *world) someFile() string {
+	files, err := filepath.Glob(filepath.Join(w.dir, "archive", "*.gz"))
+	require.NoError(w, err)
+	return files[w.rand.IntN(len(files))]
+}
+
+func (w *world) poll(at time.Time) {
+	reset := at.Truncate(5 * time.Hour).Add(5 * time.Hour)
+	w.store.Add(storetest.Reading{Account: w.someone(), At: at, Primary: storetest.FiveHours(float64(20*w.rand.IntN(6)), reset)})
+}
+
+func (w *world) earlier() time.Time {
+	return w.now.Add(-time.Duration(w.rand.IntN(7200)) * time.Second)
+}
+
+func (w *world) change() {
+	w.now = w.now.Add(time.Duration(2+w.rand.IntN(900)) * time.Second)
+	appends := []func(){
+		func() {},
+		func() { w.archive(w.now) },
+		func() { filetest.Append(w, w.log(), filetest.Failover(w.now, w.someone().Handle, "logged")) },
+	}
+	others := []func(){
+		func() { w.archive(w.earlier()) },
+		func() { filetest.Recover(w, w.someFile(), w.lines(w.earlier())...) },
+		func() { require.NoError(w, os.WriteFile(w.someFile(), synth.Member(w.lines(w.earlier())...), 0o600)) },
+		func() { require.NoError(w, os.Remove(w.someFile())); w.archive(w.now) },
+		func() { filetest.Append(w, filepath.Join(w.dir, "archive", "late.jsonl"), w.lines(w.earlier())...) },
+		func() { require.NoError(w, os.Rename(w.log(), w.log()+".1")); filetest.Append(w, w.log()) },
+		func() { w.listed = []stages.Account{{ID: w.someone().ID, Name: "named", Ignore: w.rand.IntN(2) == 0}} },
+		func() { w.version++ },
+	}
+	if w.store != nil {
+		appends = append(appends, func() { w.poll(w.now) }, func() { w.poll(w.now) }, func() {
+			w.store.Add(storetest.Request{Account: w.someone(), At: w.now, ID: fmt.Sprint(w.now.Unix()), Latency: time.Second, Cost: 0.1})
+		})
+		others = append(others,
+			func() { w.poll(w.earlier()) },
+			func() {
+				w.store.SetStatus(w.someone(), []string{"active", "paused", "deactivated"}[w.rand.IntN(3)], time.Time{}, time.Time{})
+			},
+			func() { w.store.SetStatus(w.someone(), "rate_limited", w.now.Add(time.Hour), w.now.Add(-time.Second)) },
+			func() { // the next row gets the same id
+				w.store.Exec(`delete from usage_history where id = (select max(id) from usage_history)`)
+				w.poll(w.now)
+			},
+			func() {
+				i := w.rand.IntN(len(w.accounts))
+				w.store.Delete(w.accounts[i])
+				w.accounts[i].Seat, w.accounts[i].Created = fmt.Sprint(w.now.Unix()%1e8+1e8), w.now
+				w.store.Add(w.accounts[i])
+			})
+	}
+	if w.rand.IntN(3) == 0 {
+		appends = others
+	}
+	appends[w.rand.IntN(len(appends))]()
+}
+
+func (w *world) ask(folder Folder) (pool.Snapshot, bool) {
+	sources := []pipeline.Source{file.New([]string{filepath.Join(w.dir, "archive"), w.log()}, nil)}
+	if w.store != nil {
+		loc, _ := store.Parse(w.store.Arg)
+		sources = append(sources, store.New(loc, store.Options{}))
+	}
+	answer, err := folder.Replay(w.Context(), Question{
+		Key:     fmt.Sprint(w.version, w.listed),
+		Options: pipeline.Options{Sources: sources, Sparse: true, OnSkip: func(pipeline.Skip) {}},
+		Chain: func(s *state.State, _ func(pipeline.Skip)) slog.Handler {
+			return pipeline.Chain(slog.DiscardHandler, stages.Default(stages.Options{State: s, Accounts: w.listed})...)
+		},
+	})
+	assert.NoError(w, err)
+	assert.NoError(w, answer.Chain.Handle(w.Context(), stages.Tick(w.now.Add(time.Minute))))
+	return stages.Pool(answer.State), answer.Resumed
+}
+
+// check reports whether the cache was used.
+func (w *world) check(step any) bool {
+	w.Helper()
+	cold, _ := w.ask("")
+	warm, resumed := w.ask(w.folder)
+	want, err := json.Marshal(cold)
+	require.NoError(w, err)
+	got, err := json.Marshal(warm)
+	require.NoError(w, err)
+	require.JSONEq(w, string(want), string(got), "step %v", step)
+	return resumed
+}
+
+var seeds = flag.Uint64("seeds", 6, "how many seeds the property test tries")
+
+func TestTheAnswerEqualsThatOfAColdRun(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			const steps = 40
+			w, resumed := newWorld(t, seed, seed%2 == 1), 0
+			for step := range steps {
+				if w.change(); w.check(step) {
+					resumed++
+				}
+			}
+			assert.Greater(t, resumed, steps/4)
+			assert.Less(t, resumed, steps)
+		})
+	}
+}
+
+func TestRecordsThatMayStillGetCompanyAreReadAgain(t *testing.T) {
+	w := newWorld(t, 1, false)
+	w.now = time.Now()
+	w.archive(w.now)
+	w.check(0)
+	filetest.Append(t, w.log(), filetest.Failover(w.now.Add(-time.Second), w.someone().Handle, "logged"))
+	w.check(1)
+}
+
+func TestAStateThatHasMetARecordFromTheFutureIsNotKept(t *testing.T) {
+	w := newWorld(t, 1, false)
+	filetest.Archive(t, filepath.Join(w.dir, "archive"), w.now, w.lines(time.Now().Add(time.Hour))...)
+	w.check(0)
+	assert.False(t, w.check(1))
+}
+
+func (w *world) saved() (paths []string) {
+	paths, err := filepath.Glob(filepath.Join(string(w.folder), "*"))
+	require.NoError(w, err)
+	return paths
+}
+
+func TestADamagedStateIsRebuilt(t *testing.T) {
+	w := newWorld(t, 1, true)
+	w.check("first")
+	whole, err := os.ReadFile(w.saved()[0])
+	require.NoError(t, err)
+	for name, damaged := range map[string][]byte{
+		"empty": nil, "cut": whole[:len(whole)/2], "changed": bytes.ReplaceAll(whole, []byte("aaaa"), []byte("abab")),
+	} {
+		require.NoError(t, os.WriteFile(w.saved()[0], damaged, 0o600))
+		assert.False(t, w.check(name))
+		assert.True(t, w.check(name))
+	}
+}
+
+func TestAFolderThatCannotBeWrittenIsNoError(t *testing.T) {
+	w := newWorld(t, 1, false)
+	w.folder = Folder(filepath.Join(w.log(), "cache"))
+	w.check(0)
+	assert.False(t, w.check(1))
+}
+
+func TestRunsShareTheFolder(t *testing.T) {
+	w := newWorld(t, 1, false)
+	for range 10 {
+		w.change()
+		cold, _ := w.ask("")
+		var runs sync.WaitGroup
+		for range 4 {
+			runs.Go(func() {
+				warm, _ := w.ask(w.folder)
+				assert.Equal(t, cold.Totals, warm.Totals)
+			})
+		}
+		runs.Wait()
+	}
+}
+
+func TestStatesArePrivateFewAndFreeOfConversation(t *testing.T) {
+	w := newWorld(t, 1, false)
+	filetest.Archive(t, filepath.Join(w.dir, "archive"), w.now, synth.Turn{Account: "a", RequestID: "r"}.Request(w.now, "m", "CANARY"))
+	for w.version = range 2 * maxStates {
+		w.ask(w.folder)
+	}
+	assert.Len(t, w.saved(), maxStates)
+	for _, path := range w.saved() {
+		info, err := os.Stat(path)
+		require.NoError(t, err)
+		assert.Equal(t, os.FileMode(0o600), info.Mode())
+		content, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.NotContains(t, string(content), "CANARY")
+	}
+}
