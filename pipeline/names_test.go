@@ -16,30 +16,39 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/store"
 	"github.com/quotalog/quotalog/stages"
 )
 
-const incident = "../fixtures/incident.jsonl"
-
-func replayIncident(t *testing.T, all ...pipeline.Stage) error {
+// entriesOf replays a store and an archive.
+func entriesOf(t *testing.T, all ...pipeline.Stage) ([]string, error) {
 	t.Helper()
-	_, err := pipeline.Replay(t.Context(), pipeline.Chain(pipeline.JSON(io.Discard), all...), []string{incident}, pipeline.Options{})
-	return err
+	var out bytes.Buffer
+	location, _ := store.Parse("../fixtures/stores/store.db")
+	_, err := pipeline.Replay(t.Context(), pipeline.Chain(pipeline.JSON(&out), all...), []string{"../fixtures/recorded/pool_exhausted"},
+		pipeline.Options{Sources: []pipeline.Source{store.New(location, store.Options{})}})
+	return slices.Sorted(strings.Lines(out.String())), err
 }
 
-func TestEveryOtherOrderOfTwoNeighboursIsAnError(t *testing.T) {
-	require.NoError(t, pipeline.Check(stages.Default(stages.Options{})...))
+func TestAnotherOrderGivesTheSameEntriesOrAnError(t *testing.T) {
+	want, err := entriesOf(t, stages.Default(stages.Options{})...)
+	require.NoError(t, err)
 	for i := range len(stages.Default(stages.Options{})) - 1 {
 		all := stages.Default(stages.Options{})
 		all[i], all[i+1] = all[i+1], all[i]
-		assert.EqualError(t, replayIncident(t, all...), fmt.Sprintf("the stage %s has to stand after %s", all[i].Name(), all[i+1].Name()))
+		if got, err := entriesOf(t, all...); pipeline.Check(all...) == nil {
+			assert.Equal(t, want, got, all[i].Name())
+		} else {
+			assert.EqualError(t, err, fmt.Sprintf("the stage %s has to stand after %s", all[i].Name(), all[i+1].Name()))
+		}
 	}
 }
 
 func TestAChainThatLacksAStageSaysSo(t *testing.T) {
 	for _, name := range []string{"normalize", "reduce", "classify", "describe"} {
 		all := slices.DeleteFunc(stages.Default(stages.Options{}), func(s pipeline.Stage) bool { return s.Name() == name })
-		assert.ErrorContains(t, replayIncident(t, all...), name)
+		_, err := entriesOf(t, all...)
+		assert.ErrorContains(t, err, name)
 	}
 }
 

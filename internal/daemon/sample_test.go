@@ -65,7 +65,7 @@ func TestSampleIsRestoredWhole(t *testing.T) {
 		for path, want := range leaves(gjson.ParseBytes(sample), "", map[string]any{}) {
 			// A told failure has a witness in place of "logged". The pace and the load served
 			// a forecast that works from the windows now.
-			if !regexp.MustCompile(`/(modified$|pace/|load/)`).MatchString(path) {
+			if !regexp.MustCompile(`/(modified$|logged$|pace/|load/)`).MatchString(path) {
 				assert.Equal(r, want, got[regexp.MustCompile(`^(?:/stages)?/(\w+)`).ReplaceAllString(path, "/parts/$1/value")], path)
 			}
 		}

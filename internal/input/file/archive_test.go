@@ -244,3 +244,25 @@ func TestPathThatCannotBeReadMayHideABacklog(t *testing.T) {
 		assert.Len(r, r.complaints(), 1)
 	}, "archive", "pipe")
 }
+
+func TestOptionalFolderThatWasNeverReadableHidesNothing(t *testing.T) {
+	watch(t, func(r *rig) {
+		r.source.Optional = []string{r.path("archive")}
+		r.restart()
+		r.expect()
+		assert.Empty(r, r.complaints())
+		closeIt := func() { require.NoError(r, os.Symlink("archive", r.path("archive"))) }
+		closeIt()
+		r.expect()
+		assert.True(r, r.round())
+		assert.Len(r, r.Progress().Notes, 1)
+
+		require.NoError(r, os.Remove(r.path("archive")))
+		r.archive(record("1"))
+		r.expect("1")
+		require.NoError(r, os.RemoveAll(r.path("archive")))
+		closeIt()
+		r.expect()
+		assert.False(r, r.round())
+	})
+}

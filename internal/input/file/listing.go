@@ -2,6 +2,7 @@ package file
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -24,6 +25,10 @@ func (r *reader) listIfDue(now time.Time) bool {
 		before := root.err
 		if root.list(r.run.Follow); root.err != nil || before != nil {
 			r.report(root.path, root.err)
+		}
+		// codex-lb makes its archive's folder at the first turn, and closes it to other users.
+		if root.err != nil && root.optional && !root.wasRead && r.run.Follow {
+			r.problems[root.path] = problem{err: fmt.Errorf("%w; going on without it", root.err)}
 		}
 	}
 	if r.marks.Cutoff.IsZero() {

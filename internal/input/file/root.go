@@ -16,6 +16,8 @@ type root struct {
 	path, name string
 	// optional marks one that may be absent or empty.
 	optional bool
+	// wasRead is set once it has given files.
+	wasRead bool
 	// seen is the path's state at its last listing; nil if it was missing.
 	seen  os.FileInfo
 	files []*file
@@ -63,7 +65,7 @@ func (r *root) list(following bool) {
 		}
 		r.files = append(r.files, &file{path: r.path, name: r.name, root: r, hour: hourOf(r.path)})
 	}
-	if r.err != nil {
+	if r.wasRead = r.wasRead || len(r.files) > 0; r.err != nil {
 		r.err = explain(r.path, r.err)
 	}
 }

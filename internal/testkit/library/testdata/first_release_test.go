@@ -54,7 +54,14 @@ func TestAChangeBeforeTrackAffectsTheState(t *testing.T) {
 	var o stages.Options
 	entries := stagetest.Run(t, "fixtures/incident.jsonl", stages.Select(o), stages.Normalize(o), rename,
 		stages.Reduce(o), stages.Classify(), stages.Dedupe(o), stages.Track(o), stages.Describe(), stages.Guard(o))
-	require.EqualValues(t, 1, entries[len(entries)-1]["codexlb.pool.accounts"])
+	states := 0
+	for _, e := range entries {
+		if e["codexlb.event"] == "state" {
+			require.Equal(t, "one", e["codexlb.account_id"])
+			states++
+		}
+	}
+	require.NotZero(t, states)
 }
 
 func TestInFrontOfALoggerWithASavedState(t *testing.T) {
