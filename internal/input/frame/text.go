@@ -121,10 +121,12 @@ func (s *Selector) readWrapped(f *Frame, prefix, text []byte) skip.Reason {
 		return ""
 	}
 	reason := s.readInner(f, text)
-	if reason == "" && !f.FromLog && s.archived == nil && f.Kind != turn.Tick {
+	switch {
+	case reason == "" && !f.FromLog && s.archived == nil && f.Kind != turn.Tick:
 		return skip.NotARecord // an event that a traceback quotes
-	}
-	if f.Bare && f.Time.IsZero() {
+	case reason == skip.BadJSON && (len(prefix)+len(text) >= maxText || !bytes.HasPrefix(text, []byte(`{"`))):
+		return skip.NotARecord // no damage, but a line that we cut short, or Python's own spelling
+	case f.Bare && f.Time.IsZero():
 		f.Time = timeIn(prefix)
 	}
 	return reason
