@@ -166,7 +166,7 @@ func (r *reader) standardInput() []*stream {
 	case pipe != nil:
 		r.pipe = nil
 		s.open = func(ctx context.Context) (batches, error) {
-			return scan.Start(ctx, scan.Pipe(stdinName, pipe), scan.Position{}), nil
+			return scan.Start(ctx, scan.Rest(stdinName, pipe), scan.Position{}), nil
 		}
 	case r.stdin != nil:
 		var waiting bool

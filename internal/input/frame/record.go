@@ -40,6 +40,7 @@ type record struct {
 
 	knownHeaders cache[headers]
 	knownStarts  knownStarts
+	stamps       lastSecond
 }
 
 func (r *record) reset() {
@@ -146,11 +147,11 @@ func (r *record) isRollout() bool {
 func (r *record) archiveFrame(f *Frame) skip.Reason {
 	e, isFirst := &r.payload.events[r.told], r.told == 0
 	var ok bool
-	if f.Time, ok = parseTime(r.timestamp); !ok {
+	if f.Time, ok = r.stamps.parse(r.timestamp); !ok {
 		r.told = len(r.payload.events)
 		return skip.BadTimestamp
 	}
-	if r.told++; !bytes.EqualFold(r.direction, []byte(toCodex)) {
+	if r.told++; string(r.direction) != toCodex && !bytes.EqualFold(r.direction, []byte(toCodex)) {
 		r.told = len(r.payload.events)
 		if !bytes.EqualFold(r.direction, []byte(toServer)) {
 			return skip.BadDirection

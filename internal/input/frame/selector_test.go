@@ -107,6 +107,16 @@ func TestSpellingsOfOneInstant(t *testing.T) {
 	}
 }
 
+func TestAStampInTheSameSecondParsesAsItWouldAlone(t *testing.T) {
+	var stamps lastSecond
+	for _, rest := range []string{"0.250000+00:00", "0.999999+00:00", "0.000001+00:00", "0.00000x+00:00", "0.+00001+00:00", "0.000001+01:00", "1.000001+00:00", "1+00:00"} {
+		text := []byte("2026-09-12T12:00:0" + rest)
+		want, _ := parseTime(text)
+		got, _ := stamps.parse(text)
+		assert.Equal(t, want, got, rest)
+	}
+}
+
 func TestAKnownStartHidesNoLaterEvent(t *testing.T) {
 	var s Selector
 	kindOf := func(text string) turn.Kind {

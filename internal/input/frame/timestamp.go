@@ -18,6 +18,27 @@ func parseTime(text []byte) (time.Time, bool) {
 	return t.UTC(), true
 }
 
+// lastSecond parses an archive's stamps. Most differ from the one before only in their fraction.
+type lastSecond struct {
+	text [len("2006-01-02T15:04:05.")]byte
+	time time.Time
+}
+
+func (l *lastSecond) parse(text []byte) (time.Time, bool) {
+	const fraction, zone = len(l.text), len(l.text) + 6
+	if len(text) < zone || string(text[zone:]) != "+00:00" || text[fraction-1] != '.' {
+		return parseTime(text)
+	}
+	if micros, err := strconv.ParseUint(string(text[fraction:zone]), 10, 32); err == nil && [fraction]byte(text) == l.text {
+		return l.time.Add(time.Duration(micros) * time.Microsecond), true
+	}
+	t, ok := parseTime(text)
+	if ok {
+		l.text, l.time = [fraction]byte(text), t.Truncate(time.Second)
+	}
+	return t, ok
+}
+
 // prefixTime matches a time that names its zone, or Unix seconds at the start.
 var prefixTime = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d([.,]\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)|^\d{10}(\.\d+|\d{3,9})?\b`)
 

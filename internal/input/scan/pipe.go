@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"os"
 	"sync"
 )
 
@@ -18,6 +19,17 @@ const (
 
 // Pipe gives a file for a stream that cannot seek.
 func Pipe(name string, r io.Reader) File { return File{Name: name, Size: math.MaxInt64, stream: r} }
+
+// Rest gives what is left of a stream. It is a pipe, unless the shell has put a file there.
+func Rest(name string, r io.Reader) File {
+	if f, ok := r.(*os.File); ok {
+		at, err := f.Seek(0, io.SeekCurrent)
+		if info, _ := f.Stat(); err == nil && info != nil && info.Mode().IsRegular() && info.Size() > at {
+			return File{Name: name, Data: io.NewSectionReader(f, at, info.Size()-at), Size: info.Size() - at}
+		}
+	}
+	return Pipe(name, r)
+}
 
 func (f *File) isPipe() bool { return f.stream != nil }
 

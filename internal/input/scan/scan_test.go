@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -298,6 +300,19 @@ func TestAPipeLargerThanItsWindow(t *testing.T) {
 	want := drain(Start(t.Context(), file(data), Position{})).found
 	require.Len(t, want, 79)
 	assert.Equal(t, want, drain(Start(t.Context(), Pipe("stdin", bytes.NewReader(data)), Position{})).found)
+}
+
+func TestARedirectedFileIsReadFromItsOffset(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "f")
+	require.NoError(t, os.WriteFile(path, slices.Concat(member(1), member(2)), 0o600))
+	f, err := os.Open(path)
+	require.NoError(t, err)
+	defer func() { _ = f.Close() }()
+	_, err = f.Seek(int64(len(member(1))), io.SeekStart)
+	require.NoError(t, err)
+	rest := Rest("stdin", f)
+	assert.False(t, rest.isPipe())
+	assert.Equal(t, []string{"2@1"}, drain(Start(t.Context(), rest, Position{})).found)
 }
 
 func TestAPipeGivesEventsWithoutWaitingForMore(t *testing.T) {
