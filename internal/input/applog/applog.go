@@ -136,7 +136,7 @@ func answer(m message, t *turn.Turn) {
 	m = m.from("status") // what stands before is the client's
 	f := &turn.Failure{Step: turn.StepAnswer, Status: m.status(), Code: m.value("code")}
 	switch {
-	case f.Code == "no_accounts", f.Code == "usage_limit_reached" && saysEmptyPool(m):
+	case f.Code == "no_accounts", meansEmptyPool(f.Code) && saysEmptyPool(m):
 		f.Class = turn.NoAccount
 	case f.Status != http.StatusTooManyRequests, f.Code != "" && f.Code != "usage_limit_reached", f.Code == "" && m.prose == "":
 		return

@@ -47,6 +47,7 @@ func TestWhatAMessageSays(t *testing.T) {
 		{answer + `429 code=None message=The usage limit has been reached`, "quota r"},
 		{answer + `429 code=- message="Too many requests"`, "report r"},
 		{answer + `429 code="account_stream_cap" message="Account stream capacity"`, "tick"},
+		{answer + `429 code=- message="Usage limit reached"`, "no_account r"},
 		{answer + "429", "tick"},
 		{"Deactivating account due to client error account_id=a_0123abcd status=401 message=x request_id=None", "auth account_deactivated a a_0123abcd"},
 
