@@ -7,6 +7,8 @@
 //	chain := pipeline.Chain(pipeline.JSON(os.Stdout), stages.Default(stages.Options{})...)
 //	totals, err := pipeline.Replay(ctx, chain, []string{"conversation-archive"}, pipeline.Options{})
 //
+// [Replay] reads paths and other sources to their ends, and [Follow] does not stop.
+//
 // Package stages has quotalog's own stages, and pipeline/stagetest tests any
 // stage on a recorded stream.
 package pipeline
