@@ -203,7 +203,7 @@ func (f *failures) withdrawEmptyPool(selection *turn.Turn) {
 // to. Neither says enough alone: one has the request, the other the reset.
 func (f *failures) joinHold(t *turn.Turn) {
 	w := f.takeWaiting(func(w *turn.Turn) bool {
-		return w.Account == t.Account && compatible(w.Seat, t.Seat) && quota.Maybe429(w.Failure) && quota.AtHold(t.Member.RefusedAt, w.Time)
+		return w.Account == t.Account && compatible(w.Seat, t.Seat) && quota.Maybe429(w.Failure) && quota.AtHold(t.Member.RefusedAt, w)
 	})
 	if w == nil {
 		return

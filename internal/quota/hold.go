@@ -15,9 +15,16 @@ import (
 // its end, and the age at which it calls a reading stale.
 const shortestGuess, longestPoll = 30, 180
 
-// AtHold reports whether a failure at a time can be the 429 of the second refusedAt.
-func AtHold(refusedAt int64, at time.Time) bool {
-	return refusedAt != 0 && agree(&refusedAt, new(at.Unix()), 2)
+// AtHold reports whether t's failure can be the 429 of the second refusedAt. A
+// busy codex-lb sums an attempt up some seconds late, so its whole span counts.
+func AtHold(refusedAt int64, t *turn.Turn) bool {
+	spans := !t.Started.IsZero() && t.Started.Unix() <= refusedAt && t.Time.Unix() >= refusedAt && t.Time.Unix()-refusedAt <= tolerance
+	return spans || aboutThen(refusedAt, t.Time)
+}
+
+// aboutThen allows for a hold that is noted some seconds after its 429.
+func aboutThen(refusedAt int64, at time.Time) bool {
+	return refusedAt != 0 && refusedAt-5 <= at.Unix() && at.Unix() <= refusedAt+2
 }
 
 // Maybe429 reports whether a failure can be one that codex-lb answers with a
@@ -34,7 +41,7 @@ func (a *Account) explainHold(t *turn.Turn) {
 	switch {
 	case w == nil, t.Failure != nil && t.Failure.Class == turn.Throttle:
 		return
-	case t.Failure == nil && AtHold(m.RefusedAt, a.Last429):
+	case t.Failure == nil && aboutThen(m.RefusedAt, a.Last429):
 		if b := l.Block; b != nil && b.Doubtful {
 			b.Until, b.Window, b.Doubtful = w.ResetAt, w.name(), false
 		}
@@ -55,7 +62,7 @@ func (a *Account) explainHold(t *turn.Turn) {
 // echoesHold reports whether t is a second report of a refusal that a hold alone has shown.
 func (a *Account) echoesHold(t *turn.Turn) bool {
 	f := t.Failure
-	if !a.Inferred || t.Member != nil || f.Witness == turn.Verbatim || !Maybe429(f) || !AtHold(a.Member.RefusedAt, t.Time) {
+	if !a.Inferred || t.Member != nil || f.Witness == turn.Verbatim || !Maybe429(f) || !AtHold(a.Member.RefusedAt, t) {
 		return false
 	}
 	a.Inferred = false

@@ -257,6 +257,9 @@ func TestAFailureCountsOnceOverAllInputs(t *testing.T) {
 	archive := func(s *scene) { s.archivedRefusal(20, 900) }
 	row := func(s *scene) { s.failed(20, "usage_limit_reached") }
 	broken := func(s *scene) { s.failed(20, "stream_incomplete") }
+	slow := func(s *scene) {
+		s.stored(25, turn.Turn{Kind: turn.Report, Started: sceneTime(19), Failure: &turn.Failure{Code: "stream_incomplete", Witness: turn.Outcome}, Usage: &turn.Usage{}})
+	}
 	hold := func(s *scene) { s.hold(20, 900) }
 	line := func(s *scene) { s.logged(20, sceneLogged+"rate_limit") }
 	terminal := func(s *scene) { s.logged(20, bridge) }
@@ -272,6 +275,8 @@ func TestAFailureCountsOnceOverAllInputs(t *testing.T) {
 		{"s r 900 usage_limit_reached", []func(*scene){line, row, terminal, hold}},
 		{"s r 900 stream_incomplete", []func(*scene){broken, hold}},
 		{"s r 900", []func(*scene){line, hold, row}},
+		{"s r usage_limit_reached 900", []func(*scene){archive, func(s *scene) { s.hold(24, 900) }}},
+		{"s 900", []func(*scene){hold, slow}},
 		{"s 900", []func(*scene){hold, row, line}},
 		{"s r usage_limit_reached", []func(*scene){terminal, answer}},
 	} {
