@@ -134,7 +134,7 @@ func TestAFailureSaysWhyAndNotWhere(t *testing.T) {
 	for base, want := range answers {
 		sink, err := New(Config{URLs: URLs{base + "/CANARY"}})
 		require.NoError(t, err)
-		assert.EqualError(t, sink.Test(t.Context())[0].Err, want)
+		require.EqualError(t, sink.Test(t.Context())[0].Err, want)
 	}
 	assert.Empty(t, elsewhere.Take())
 	assert.Equal(t, "its host name cannot be looked up", causeOf(&url.Error{URL: "CANARY", Err: &net.DNSError{Name: "CANARY"}}))

@@ -80,7 +80,8 @@ func (c *courier) run(ctx context.Context) {
 // written afresh, so that it is about the present too.
 func (c *courier) step(ctx context.Context) time.Duration {
 	p := c.sink.picture()
-	if !p.current() {
+	// A restart goes on from an older state, and an input that cannot be read may keep it there.
+	if !p.current() || p.partial && p.Time.Before(c.position.AsOf) {
 		c.burst.end()
 		return idleFor
 	}
@@ -88,7 +89,7 @@ func (c *courier) step(ctx context.Context) time.Duration {
 	if !n.any() {
 		c.burst.end()
 		if c.unsaved || !n.after.equal(c.position.Told) {
-			c.keep(position{Told: n.after, NotBefore: c.position.NotBefore})
+			c.keep(n.after, p.Time)
 		}
 		return idleFor
 	}
@@ -99,7 +100,7 @@ func (c *courier) step(ctx context.Context) time.Duration {
 		c.burst.end()
 		c.failures.Reset()
 		c.refusals.Reset()
-		c.keep(position{Told: n.after})
+		c.keep(n.after, p.Time)
 	} else if ctx.Err() == nil {
 		c.putOff(failed)
 	}
@@ -118,14 +119,19 @@ func (c *courier) putOff(f *failure) {
 	}
 	c.retryAt = time.Now().Add(max(f.wait, pauses.NextDelay()))
 	if f.wait > 0 {
-		c.keep(position{Told: c.position.Told, NotBefore: time.Now().Add(f.wait)})
+		c.position.NotBefore = time.Now().Add(f.wait)
+		c.save()
 	}
 }
 
-// keep goes on after a failure: a stale position only means a repeat after a restart.
-func (c *courier) keep(p position) {
-	c.position = p
-	err := c.file.save(p)
+func (c *courier) keep(t told, asOf time.Time) {
+	c.position.Told, c.position.AsOf = t, asOf
+	c.save()
+}
+
+// save goes on after a failure: a stale position only means a repeat after a restart.
+func (c *courier) save() {
+	err := c.file.save(c.position)
 	if err != nil && !c.unsaved {
 		c.report("cannot save its position, so a restart may repeat a message: %w", err)
 	}

@@ -48,6 +48,18 @@ func TestEachURLHasAPositionOfItsOwn(t *testing.T) {
 	})
 }
 
+func TestARestartThatCannotReadTakesNothingBack(t *testing.T) {
+	simulate(t, func(r *rig) {
+		r.start()
+		assert.Len(r, r.show(pool.Empty, outage), 1)
+		r.start()
+		r.sink.SetPartial(true)
+		r.beat(snapshot(noon.Add(-time.Minute), pool.Healthy, free("alice")))
+		time.Sleep(time.Minute)
+		assert.Empty(r, r.Texts())
+	})
+}
+
 func TestABadPositionIsReportedAndStopsNothing(t *testing.T) {
 	simulate(t, func(r *rig) {
 		r.start()
@@ -57,13 +69,14 @@ func TestABadPositionIsReportedAndStopsNothing(t *testing.T) {
 		assert.Len(r, r.show(pool.Empty, outage), 1)
 
 		require.NoError(r, os.RemoveAll(r.config.Dir))
+		require.NoError(r, os.WriteFile(r.config.Dir, nil, 0o600))
 		assert.Len(r, r.show(pool.Healthy, free("alice")), 1)
 		assert.Empty(r, r.show(pool.Healthy, free("alice")))
 		require.Len(r, r.reported(), 2)
 		assert.Contains(r, r.reported()[0], "is damaged")
 		assert.Contains(r, r.reported()[1], "cannot save its position")
 
-		require.NoError(r, os.Mkdir(r.config.Dir, 0o700))
+		require.NoError(r, os.Remove(r.config.Dir))
 		r.show(pool.Healthy, free("alice"))
 		assert.Len(r, r.positions(), 1)
 	})

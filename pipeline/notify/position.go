@@ -20,6 +20,8 @@ const positionVersion = 1
 type position struct {
 	Version int  `json:"version"`
 	Told    told `json:"told"`
+	// AsOf is the time of the picture that was told.
+	AsOf time.Time `json:"as_of,omitzero"`
 	// NotBefore is the end of a pause that the service asked for.
 	NotBefore time.Time `json:"not_before,omitzero"`
 }
@@ -57,5 +59,9 @@ func (f positionFile) save(p position) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(string(f), data, 0o600, renameio.WithTempDir(filepath.Dir(string(f))))
+	dir := filepath.Dir(string(f))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(string(f), data, 0o600, renameio.WithTempDir(dir))
 }

@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	answerWithin = 10 * time.Second
+	// answerWithin is generous, since a webhook that is only slow would get each retry as a message.
+	answerWithin = 30 * time.Second
 	maxAnswer    = 16 << 10
 	// maxWait bounds the wait that a service may ask for.
 	maxWait = 24 * time.Hour

@@ -44,7 +44,7 @@ func asJSON(body any) (http.Header, []byte) {
 
 var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
-// slackRequest shows a plain_text block, in which Slack finds no links or emoji.
+// slackRequest shows a plain_text block, which Slack does not format.
 // The text beside it is for the phone's notification.
 func slackRequest(_ *url.URL, m *message) (http.Header, []byte) {
 	type plain struct {
