@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -72,6 +73,27 @@ func TestCheckpointDuringARead(t *testing.T) {
 		assert.Len(t, seen, 1)
 		assert.Equal(t, wantCalls, calls)
 	}
+}
+
+func TestReadsGiveWayToACheckpoint(t *testing.T) {
+	t.Parallel()
+	s := storetest.SQLite(t)
+	lock, err := lockFiles(t.Context(), s.Arg)
+	require.NoError(t, err)
+	s.Add(b)
+	require.NoError(t, lock.holdCheckpoints(t.Context()))
+	s.Exec(`create table pad as select zeroblob(5000000)`)
+	lock.release()
+	require.NoError(t, os.Chtimes(s.Arg+"-wal", time.Time{}, time.Now().Add(time.Hour))) // as if the writer never paused
+
+	impatient, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err = lockFiles(impatient, s.Arg)
+	require.ErrorIs(t, err, context.Canceled)
+	s.Add(a)
+	lock, err = lockFiles(impatient, s.Arg)
+	require.NoError(t, err)
+	lock.release()
 }
 
 // writeAtOnce writes on a connection of its own that has no busy timeout, so it fails if it would have to wait.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,6 +18,13 @@ const (
 	sharedFirst, sharedSize = 0x40000002, 510
 	// checkpointByte is WAL_READ_LOCK(0) of the -shm file.
 	checkpointByte = 123
+)
+
+const (
+	// checkpointFrames is the length of the WAL at which SQLite checkpoints, by default.
+	checkpointFrames = 1000
+	// giveWay is how long a read waits for a checkpoint that is due.
+	giveWay = time.Second
 )
 
 // fileLock holds the two read locks under which the main file cannot change. A writer
@@ -36,8 +44,25 @@ func lockFiles(ctx context.Context, path string) (l *fileLock, err error) {
 	if l.path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
+	// Reads that follow each other without a gap would let the WAL grow for ever.
+	for deadline := time.Now().Add(giveWay); checkpointIsDue(l.path) && time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
 	l.main, err = openLocked(ctx, l.path, sharedFirst, sharedSize)
 	return l, err
+}
+
+// checkpointIsDue reports whether a writer is at work, and would checkpoint at its next commit.
+func checkpointIsDue(path string) bool {
+	if wal, err := os.Stat(path + "-wal"); err != nil || time.Since(wal.ModTime()) > giveWay {
+		return false
+	}
+	var index [100]byte
+	readStart(path+"-shm", index[:])
+	frames, checkpointed := binary.NativeEndian.Uint32(index[16:]), binary.NativeEndian.Uint32(index[96:])
+	return frames > checkpointed+checkpointFrames
 }
 
 // holdCheckpoints takes the second lock, if there is a file for it.
@@ -79,11 +104,15 @@ func isStill(f *os.File, path string) bool {
 
 // walHeader holds a salt that changes whenever the WAL is begun anew. It is zero if there is none.
 func walHeader(path string) (header [32]byte) {
-	if f, err := os.Open(path + "-wal"); err == nil {
-		_, _ = f.ReadAt(header[:], 0)
+	readStart(path+"-wal", header[:])
+	return header
+}
+
+func readStart(path string, into []byte) {
+	if f, err := os.Open(path); err == nil {
+		_, _ = f.ReadAt(into, 0)
 		_ = f.Close()
 	}
-	return header
 }
 
 // openLocked opens a file with a read lock on a range, and waits out a checkpoint for that.

@@ -123,7 +123,7 @@ func (r *reader) findRows(ctx context.Context, version string, start instant, f 
 		rows  span
 		first *opening
 		proof = r.pos.Proof
-		w     = &wanted{sparse: r.run.Sparse || r.run.Sparse, changes: r.changes}
+		w     = &wanted{sparse: r.run.Sparse, changes: r.changes}
 	)
 	err := r.db.view(ctx, func(q queries) (err error) {
 		from := start
