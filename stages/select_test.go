@@ -2,7 +2,6 @@ package stages_test
 
 import (
 	"bytes"
-	"log/slog"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,8 +12,8 @@ import (
 
 func TestABareLineTakesTheTimeOfTheLineBefore(t *testing.T) {
 	var out bytes.Buffer
-	logger := slog.New(pipeline.Chain(pipeline.JSON(&out), stages.Default(stages.Options{})...))
-	logger.Info("", stages.Line([]byte("2026-09-12T12:00:00Z INFO:     access\n2026-09-12T12:00:09Z INFO:     access\na banner\n"+
-		"Deactivating account due to client error account_id=a status=401\n2026-09-12T12:01:00Z INFO:     access\n")))
+	chain := pipeline.Chain(pipeline.JSON(&out), stages.Default(stages.Options{})...)
+	feed(t, chain, []byte("2026-09-12T12:00:00Z INFO:     access\n2026-09-12T12:00:09Z INFO:     access\na banner\n"+
+		"Deactivating account due to client error account_id=a status=401\n2026-09-12T12:01:00Z INFO:     access\n"))
 	assert.Regexp(t, `"time":"2026-09-12T12:00:09Z"[^\n]*"codexlb.event":"blocked"`, out.String())
 }
