@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/loki"
@@ -47,6 +48,9 @@ func newOutput(s *settings, diag *diagnostics) (*output, error) {
 	if o.loki, err = loki.New(s.loki); err != nil {
 		return nil, usageError{err}
 	}
+	if diag.terminal {
+		go o.explainWaits(diag)
+	}
 	if s.format == "" {
 		o.sink = o.loki
 	} else {
@@ -67,6 +71,15 @@ func (o *output) flush(ctx context.Context) error {
 		return err
 	}
 	return o.loki.Flush(ctx)
+}
+
+// explainWaits keeps the progress line while the sink waits for Loki to flush, and nothing is read.
+func (o *output) explainWaits(diag *diagnostics) {
+	for range time.Tick(time.Second) {
+		if stats := o.loki.Stats(); stats.AwaitingFlush {
+			diag.draw(func(time.Duration) string { return stats.Progress() })
+		}
+	}
 }
 
 // summarize says what Loki took, and when it will show.

@@ -65,12 +65,12 @@ func strictFake(t *testing.T) *lokitest.Fake {
 	return fake
 }
 
-// simulate runs a test on a simulated clock, which an open connection would stop.
-func simulate(t *testing.T, test func(*testing.T, *lokitest.Fake)) {
+// bubbleFake is for a test on a simulated clock, which an open connection would stop.
+func bubbleFake(t *testing.T) *lokitest.Fake {
 	t.Helper()
 	fake := strictFake(t)
 	fake.Config.SetKeepAlivesEnabled(false)
-	synctest.Test(t, func(t *testing.T) { test(t, fake) })
+	return fake
 }
 
 func TestAYearOpensAsManyStreamsAsADay(t *testing.T) {
@@ -148,7 +148,8 @@ func TestASecondReplayPagesThroughWhatLokiHas(t *testing.T) {
 }
 
 func TestARepeatAfterACrashWaitsUntilLokiShowsTheFirstRun(t *testing.T) {
-	simulate(t, func(t *testing.T, fake *lokitest.Fake) {
+	fake := bubbleFake(t)
+	synctest.Test(t, func(t *testing.T) {
 		waits := func(c *loki.Config) { c.FlushWait = time.Minute }
 		from := time.Now().Add(-day)
 		fake.ShowOnlyStored()
@@ -202,9 +203,9 @@ func TestNoRunOpensOver250Streams(t *testing.T) {
 
 func TestNoStreamGoesSoFastThatLokiSplitsIt(t *testing.T) {
 	const rate = 30_000
-	simulate(t, func(t *testing.T, fake *lokitest.Fake) {
+	fake := bubbleFake(t)
+	synctest.Test(t, func(t *testing.T) {
 		sink := newSink(t, fake.URL, func(c *loki.Config) { c.StreamRate = rate })
-		// The fake is on the real clock, so what it has is looked at from here.
 		done := make(chan struct{})
 		go func() {
 			defer close(done)
@@ -265,7 +266,8 @@ func TestAFirstStartLosesNoHistory(t *testing.T) {
 
 func TestAServiceOutlastsWhatEveryPushGets(t *testing.T) {
 	for _, text := range []string{"tenant ID 'team/a' contains unsupported character '/'", "something new", "has timestamp too new"} {
-		simulate(t, func(t *testing.T, fake *lokitest.Fake) {
+		fake := bubbleFake(t)
+		synctest.Test(t, func(t *testing.T) {
 			fake.Answer(func(lokitest.Push) (int, string) { return http.StatusBadRequest, text })
 			sink := newSink(t, fake.URL, func(c *loki.Config) { c.Follow, c.Client.BackoffConfig.MinBackoff = true, time.Minute })
 			time.AfterFunc(210*time.Second, func() {
@@ -282,7 +284,8 @@ func TestAServiceOutlastsWhatEveryPushGets(t *testing.T) {
 
 func TestThrottlingIsAProblemOnlyIfItLasts(t *testing.T) {
 	for lasts, problem := range map[time.Duration]bool{2500 * time.Millisecond: false, 8500 * time.Millisecond: true} {
-		simulate(t, func(t *testing.T, fake *lokitest.Fake) {
+		fake := bubbleFake(t)
+		synctest.Test(t, func(t *testing.T) {
 			fake.Answer(func(lokitest.Push) (int, string) { return http.StatusTooManyRequests, "" })
 			told := false
 			sink := newSink(t, fake.URL, func(c *loki.Config) {
@@ -299,7 +302,8 @@ func TestEntriesOfAVersion1StateWaitForTheirTime(t *testing.T) {
 	file, err := os.ReadFile("../../fixtures/state/v1/state.json")
 	require.NoError(t, err)
 	early := gjson.GetBytes(file, "state.early").Raw
-	simulate(t, func(t *testing.T, fake *lokitest.Fake) {
+	fake := bubbleFake(t)
+	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(noon))
 		sink := newSink(t, fake.URL, func(c *loki.Config) { c.Follow = true })
 		require.NoError(t, json.Unmarshal([]byte(early), sink))
@@ -316,7 +320,8 @@ func TestEntriesOfAVersion1StateWaitForTheirTime(t *testing.T) {
 }
 
 func TestHandleGoesOnDuringAPushUpToALimit(t *testing.T) {
-	simulate(t, func(t *testing.T, fake *lokitest.Fake) {
+	fake := bubbleFake(t)
+	synctest.Test(t, func(t *testing.T) {
 		fake.Answer(func(lokitest.Push) (int, string) { return http.StatusServiceUnavailable, "" })
 		sink := newSink(t, fake.URL, func(c *loki.Config) { c.Follow, c.Client.BackoffConfig.MinBackoff = true, time.Second })
 		ctx, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -112,9 +111,12 @@ func TestHistoryOnARealLoki(t *testing.T) {
 		assert.EqualValues(t, all.len(), all.push(t, realSink(t, server)).Known)
 	})
 	t.Run("a repeat after a crash", func(t *testing.T) {
-		history{"a", all.from, all.from.Add(12 * time.Hour), all.step}.push(t, realSink(t, server))
-		history{"a", all.from.Add(5 * time.Hour), now, all.step}.push(t, realSink(t, server))
-		awaitLines(t, server, all.len())
+		// With this step, wherever Loki cuts a rare kind's chunk, it is either shown or takes a repeat.
+		const step = 130 * time.Minute
+		history{"a", all.from, all.from.Add(8 * step), step}.push(t, realSink(t, server))
+		history{"a", all.from.Add(2 * step), now, step}.push(t, realSink(t, server))
+		server.Call(t, http.MethodPost, "/flush")
+		awaitLines(t, server, history{"a", all.from, now, step}.len())
 	})
 	t.Run("beside a live writer", func(t *testing.T) {
 		live := history{"live", now.Add(-2 * time.Hour), now, all.step}
