@@ -31,6 +31,19 @@ probe-ci:
 dashboards:
     go run ./dashboards/generate
 
+# Draw the dashboards in Chromium on recorded answers, check what they say, and leave the pictures in dashboards/render/pictures.
+screenshots: render-packages
+    cd dashboards/render && npm test
+
+# Do so on a real Loki and Prometheus, and renew the recorded answers and the README's picture.
+screenshots-record: render-packages
+    go test ./dashboards/check -count 1 -v -timeout 30m -run RecordScreens -record
+    cp dashboards/render/pictures/readme.png docs/dashboard.png
+
+[private]
+render-packages:
+    cd dashboards/render && { [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci; }
+
 # Time each command against inflating alone, on a folder of archives or a synthetic 300 MB.
 bench folder="":
     go test ./internal/testkit/bench -run '^$' -bench 'Commands|Chain' -benchtime 7x -timeout 1h -archive '{{ if folder == "" { "" } else { join(invocation_directory(), folder) } }}'

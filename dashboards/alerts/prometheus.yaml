@@ -3,47 +3,57 @@ groups:
   - name: quotalog
     rules:
       - alert: CodexAccountBlocked
-        expr: group by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_blocked_since{codexlb_block_reason!="auth"})
+        expr: |-
+          (((max by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_returns_at) or 0 * group by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_blocked_since{codexlb_block_reason!="auth"} and on (codexlb_account_id, codexlb_seat, codexlb_limit_family) codexlb_account_state{codexlb_state="blocked"}))
+          and group by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_blocked_since{codexlb_block_reason!="auth"} and on (codexlb_account_id, codexlb_seat, codexlb_limit_family) codexlb_account_state{codexlb_state="blocked"}))
+          * on (codexlb_account_id, codexlb_seat) group_left (codexlb_account_name) topk by (codexlb_account_id, codexlb_seat) (1, codexlb_account_info))
         for: 1m
         labels:
           severity: info
         annotations:
-          description: It has run out of quota or credits. The Codex quota dashboard and `quotalog status` say until when. Wait for the reset, or add credits.
-          summary: Account {{ $labels.codexlb_account_id }}{{ with $labels.codexlb_seat }} (seat {{ . }}){{ end }} is blocked on {{ $labels.codexlb_limit_family }}.
+          description: It has run out of quota or credits. Wait for the reset, or add credits.
+          summary: '{{ with $labels.codexlb_account_name }}{{ . }}{{ else }}Account {{ $labels.codexlb_account_id }}{{ end }}{{ with $labels.codexlb_seat }} (seat {{ . }}){{ end }} is blocked{{ if ne $labels.codexlb_limit_family "codex" }} on {{ $labels.codexlb_limit_family }}{{ end }}{{ if $value }} until {{ humanizeTimestamp $value }}{{ else }}, with no known end{{ end }}.'
       - alert: CodexAccountNeedsLogin
-        expr: group by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_blocked_since{codexlb_block_reason="auth"})
+        expr: |-
+          (((max by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_returns_at) or 0 * group by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_blocked_since{codexlb_block_reason="auth"} and on (codexlb_account_id, codexlb_seat, codexlb_limit_family) codexlb_account_state{codexlb_state="blocked"}))
+          and group by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_blocked_since{codexlb_block_reason="auth"} and on (codexlb_account_id, codexlb_seat, codexlb_limit_family) codexlb_account_state{codexlb_state="blocked"}))
+          * on (codexlb_account_id, codexlb_seat) group_left (codexlb_account_name) topk by (codexlb_account_id, codexlb_seat) (1, codexlb_account_info))
         for: 1m
         labels:
           severity: warning
         annotations:
-          description: 'Its token was revoked, or the account was deactivated, and no reset will end that. Sign it in again in codex-lb, or remove it there and set `ignore: true` for it in quotalog''s config.'
-          summary: Account {{ $labels.codexlb_account_id }}{{ with $labels.codexlb_seat }} (seat {{ . }}){{ end }} needs a new login.
+          description: Its token was revoked, or the account was deactivated. Sign it in again in codex-lb, or remove it there.
+          summary: '{{ with $labels.codexlb_account_name }}{{ . }}{{ else }}Account {{ $labels.codexlb_account_id }}{{ end }}{{ with $labels.codexlb_seat }} (seat {{ . }}){{ end }} needs a new login, and is out until then.'
       - alert: CodexPoolLow
         expr: |-
-          (sum(min by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_available{codexlb_limit_family="codex"})) > 0)
-          <= count(min by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_available{codexlb_limit_family="codex"})) / 3
-        for: 5m
+          (min(codexlb_pool_available) or vector(0))
+          and on () codexlb_pool_state{codexlb_pool_state="low"} == 1
+        for: 0s
         labels:
           severity: warning
         annotations:
-          description: See on the Codex quota dashboard when the next account returns. Put off heavy work until then, or add accounts or credits.
-          summary: 'A third of the pool or less is available: {{ $value }} left.'
+          description: '`quotalog status` says who is out and until when. Put off heavy work until then, or add accounts or credits.'
+          summary: 'The pool is low: {{ $value }} left.'
       - alert: CodexPoolEmpty
-        expr: sum(min by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_available{codexlb_limit_family="codex"})) == 0
+        expr: |-
+          (min(codexlb_pool_next_reset_at) or vector(0))
+          and (sum(min by (codexlb_account_id, codexlb_seat, codexlb_limit_family) (codexlb_account_available{codexlb_limit_family="codex"})) == 0)
         for: 1m
         labels:
           severity: critical
         annotations:
-          description: Requests fail until one returns; `quotalog next` says when. Add an account or credits to end it sooner.
-          summary: No account can take a request.
+          description: Requests fail until one returns. Resume or add an account, or add credits, to end it sooner.
+          summary: No account can take a request{{ if $value }} until {{ humanizeTimestamp $value }}{{ else }}, and none is due back{{ end }}.
       - alert: CodexPoolRunningDry
-        expr: (min(codexlb_pool_exhausts_at) - time() > 0) < 21600
-        for: 15m
+        expr: |-
+          (min(codexlb_pool_exhausts_at) or vector(0))
+          and on () codexlb_pool_state{codexlb_pool_state="running_dry"} == 1
+        for: 0s
         labels:
           severity: warning
         annotations:
-          description: Slow the heaviest clients down, or add accounts or credits. The Forecast panel shows which windows fill first.
-          summary: At the recent pace, no account will be free in {{ $value | humanizeDuration }}.
+          description: Slow the heaviest clients down, or add accounts or credits. `quotalog status` shows which windows fill first.
+          summary: 'The pool is running dry{{ if $value }}: no account is forecast to be free at {{ humanizeTimestamp $value }}{{ end }}.'
       - alert: QuotalogSilent
         expr: absent(codexlb_pool_accounts)
         for: 10m
@@ -55,18 +65,26 @@ groups:
       - alert: QuotalogDeliveryFailing
         expr: |-
           group by (job, instance) (quotalog_delivery_failing == 1 or quotalog_lag_seconds > 300
-          or increase(quotalog_entries_refused_total{codexlb_reason!="max_age"}[15m]) > 0 or (quotalog_entries_refused_total{codexlb_reason!="max_age"} > 0 unless quotalog_entries_refused_total{codexlb_reason!="max_age"} offset 15m))
+          or increase(quotalog_entries_refused_total[15m]) > 0 or (quotalog_entries_refused_total > 0 unless quotalog_entries_refused_total offset 15m))
         for: 5m
         labels:
           severity: warning
         annotations:
           description: quotalog's stderr has Loki's answer. Check the URL, the credentials and Loki's limits. A failed push is tried again, but a refused entry is lost.
           summary: quotalog's entries reach Loki late or not at all.
+      - alert: QuotalogInputUnreadable
+        expr: group by (job, instance) (quotalog_input_unreadable > 0)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          description: quotalog's stderr names the input and the cause. Check that it exists, and that quotalog may read it.
+          summary: quotalog cannot read one of its inputs, so its answers may be wrong.
       - alert: QuotalogFormatDrift
         expr: group(increase(quotalog_drift_findings_total[1h]) > 0 or (quotalog_drift_findings_total > 0 unless quotalog_drift_findings_total offset 1h))
         for: 1m
         labels:
           severity: warning
         annotations:
-          description: Upstream or codex-lb may have changed a format, so a block could be missed. Run `quotalog probe` on the archive, and update quotalog or report the findings.
+          description: Upstream or codex-lb may have changed a format, so a block could be missed. Run `quotalog probe`, and update quotalog or report the findings.
           summary: In the last hour, the input held something that quotalog does not understand.

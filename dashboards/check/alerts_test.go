@@ -43,6 +43,7 @@ var lokiCases = map[string]struct {
 }{
 	"healthy": {play: func(s *scene) { s.healthy(-20, "a", "b", "c") }},
 	"recovered": {play: func(s *scene) {
+		s.healthy(-20, "c", "d")
 		s.refusal(-20, seat{account: "a"}, fiveHours, -1)
 		s.revocation(-20, seat{account: "b"})
 		s.healthy(-0.5, "b")
@@ -51,24 +52,24 @@ var lokiCases = map[string]struct {
 	"one-seat-blocked": {play: func(s *scene) {
 		s.refusal(-20, seat{"a", "seat0001"}, fiveHours, 60)
 		s.reading(-1, seat{"a", "seat0002"}, s.window(fiveHours, 1, 200), s.window(week, 1, 5000))
-	}, firing: map[string]string{"CodexAccountBlocked": `^Account a \(seat seat0001\) is blocked on codex\.$`}},
+	}, firing: map[string]string{"CodexAccountBlocked": `^Ann's \(main\) \(seat seat0001\) is blocked until 2\d+-\d+-\d+ [\d:]+ \+0000 UTC\.$`}},
 	"model-blocked": {
-		play:   func(s *scene) { s.modelBlock(-20, seat{account: "a"}) },
-		firing: map[string]string{"CodexAccountBlocked": `^Account a is blocked on gpt-5.3-codex-spark\.$`},
+		play:   func(s *scene) { s.modelBlock(-20, seat{account: "b"}) },
+		firing: map[string]string{"CodexAccountBlocked": `^Account b is blocked on gpt-5.3-codex-spark until 2`},
 	},
 	"revoked": {play: func(s *scene) {
 		s.healthy(-20, "b")
 		s.refusal(-20, seat{account: "a"}, fiveHours, 60)
 		s.revocation(-1, seat{account: "a"})
-	}, firing: map[string]string{"CodexAccountNeedsLogin": `^Account a needs`}},
+	}, firing: map[string]string{"CodexAccountNeedsLogin": `^Ann's \(main\) needs`}},
 	"two-of-three-full": {play: func(s *scene) {
 		s.healthy(-20, "c")
 		s.fill(-20, "a", "b")
 	}, firing: map[string]string{"CodexPoolLow": `: 1 left\.$`}},
-	"all-full": {play: func(s *scene) { s.fill(-20, "a", "b") }, firing: map[string]string{"CodexPoolEmpty": `^No account`}},
+	"all-full": {play: func(s *scene) { s.fill(-20, "a", "b") }, firing: map[string]string{"CodexPoolEmpty": `^No account can take a request until 2`}},
 	"burning": {
 		play:   func(s *scene) { s.burn(seat{account: "a"}, fiveHours, week) },
-		firing: map[string]string{"CodexPoolRunningDry": `free in \d+m`},
+		firing: map[string]string{"CodexPoolRunningDry": `free at 2`},
 	},
 	"late":   {play: func(s *scene) { s.healthy(-20, "a") }, upTo: -4, firing: map[string]string{"QuotalogDeliveryFailing": `late`}},
 	"silent": {play: func(s *scene) { s.healthy(-20, "a") }, upTo: -10, firing: map[string]string{"QuotalogSilent": `nothing`}},
@@ -88,10 +89,11 @@ func testLokiAlerts(t *testing.T, s stack) {
 	t.Helper()
 	// The ruler runs on the real clock, so the rules lose their waits. promtool tests those.
 	rules := regexp.MustCompile(`(?m)^ +for: .*\n`).ReplaceAll(read(t, lokiRules), nil)
+	config := write(t, []byte(`accounts: [{id: a, name: "Ann's (main)"}]`), t.TempDir(), "config.yaml")
 	for name, c := range lokiCases {
 		scene := &scene{end: time.Now().Truncate(time.Minute)}
 		c.play(scene)
-		s.replay(t, name, scene.write(t, c.upTo))
+		s.replay(t, name, "--config.file", config, scene.write(t, c.upTo))
 		write(t, rules, s.Dir, "rules", name, "quotalog.yaml")
 	}
 	for name, c := range lokiCases {

@@ -36,8 +36,8 @@ func TestEveryWindowHasAPanel(t *testing.T) {
 	}
 }
 
-func TestEveryMetricHasAPanel(t *testing.T) {
-	named := ourName.FindAllString(strings.Join(loadBoard(t, metricsBoard).queries(), "\n"), -1)
+func TestEveryMetricHasAPanelOrAnAlert(t *testing.T) {
+	named := ourName.FindAllString(strings.Join(append(loadBoard(t, metricsBoard).queries(), string(read(t, prometheusRules))), "\n"), -1)
 	for _, m := range metrics.Instruments() {
 		assert.True(t, slices.Contains(named, m.PrometheusName()), "%s has no panel", m.Name)
 	}

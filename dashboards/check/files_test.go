@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -43,24 +44,24 @@ const (
 type panel struct {
 	Type, Title, Description string
 	MaxDataPoints            int
-	GridPos                  struct{ X, Y, W, H int }
-	FieldConfig              struct{ Defaults defaults }
-	Targets                  []target
-	Transformations          []struct {
+	// Panels is what a folded row holds.
+	Panels          board
+	GridPos         struct{ X, Y, W, H int }
+	FieldConfig     struct{ Defaults defaults }
+	Targets         []target
+	Transformations []struct {
 		Options struct{ RenameByName map[string]string }
 	}
 }
 
 type defaults struct {
 	Unit     string
-	Mappings []struct {
-		Options map[string]struct{ Text string }
-	}
+	Mappings json.RawMessage
 }
 
 // word gives what the panel shows for a number.
 func (p panel) word(n float64) string {
-	return p.FieldConfig.Defaults.Mappings[0].Options[fmt.Sprint(n)].Text
+	return gjson.GetBytes(p.FieldConfig.Defaults.Mappings, fmt.Sprintf("0.options.%v.text", n)).Str
 }
 
 type target struct {
@@ -84,7 +85,11 @@ func loadBoard(t *testing.T, path string) board {
 	t.Helper()
 	var file struct{ Panels board }
 	require.NoError(t, json.Unmarshal(read(t, path), &file))
-	return slices.DeleteFunc(file.Panels, func(p panel) bool { return p.Type == "row" })
+	all := file.Panels
+	for _, row := range file.Panels {
+		all = append(all, row.Panels...)
+	}
+	return slices.DeleteFunc(all, func(p panel) bool { return p.Type == "row" })
 }
 
 func (b board) panel(t *testing.T, title string) panel {

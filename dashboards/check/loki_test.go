@@ -17,12 +17,24 @@ func TestOnLoki(t *testing.T) {
 	end := time.Now().Truncate(time.Minute)
 	scene := everything(end)
 	all := s.replay(t, "everything", "--config.file", write(t, []byte(aliases), t.TempDir(), "config.yaml"), scene.write(t, 0))
+	store := writeStore(t, team, teamMinutes, end)
+	s.replay(t, "team", store)
+	s.replay(t, "team", "--loki.external-labels=copy=2", store) // repeats must change nothing
+	s.replay(t, "trio", writeStore(t, trio, 800, end))
+	ofDay := func(tenant string) view { return quotaView(t, s.tenant(tenant), end, 24*time.Hour) }
 
+	t.Run("shown", func(t *testing.T) {
+		// These take days of evidence, and are made as those of the other windows are.
+		assertAllShown(t, []view{ofDay("everything"), ofDay("team"), ofDay("trio")},
+			"codexlb_window_1d_size_usd", "codexlb_window_30d_size_usd", "window_1d_exhausts_at", "window_30d_exhausts_at")
+	})
+	t.Run("store", func(t *testing.T) { testStoreAgreesWithCommands(t, ofDay("team"), s.quotalog, store) })
+	t.Run("deletion", func(t *testing.T) { testDeletion(t, s, end) })
 	t.Run("panels", func(t *testing.T) { testPanels(t, quotaView(t, all, end, time.Hour), scene) })
 	t.Run("variables", func(t *testing.T) { testVariables(t, quotaView(t, all, end, time.Hour)) })
 	t.Run("recipes", func(t *testing.T) { testRecipes(t, all, end) })
 	t.Run("forecast", func(t *testing.T) { testForecast(t, s, end) })
-	t.Run("docs", func(t *testing.T) { testDocs(t, end, all, s.tenant("forecast"), s.tenant("nobody")) })
+	t.Run("docs", func(t *testing.T) { testDocs(t, end, all, s.tenant("forecast"), s.tenant("trio"), s.tenant("nobody")) })
 	t.Run("alerts", func(t *testing.T) { testLokiAlerts(t, s) })
 	t.Run("series limit", func(t *testing.T) { testSeriesLimit(t, s, end) })
 }
@@ -53,6 +65,6 @@ func TestDemo(t *testing.T) {
 		return slices.ContainsFunc(alerts, func(a activeAlert) bool { return a.Labels["codexlb_seat"] == "11111111" })
 	})
 	v := quotaView(t, loki, time.Now(), 24*time.Hour)
-	assert.Equal(t, []string{"aaaaaaaa quota 7d"}, cells(v.table(t, "Blocked accounts"), "Account", "Reason", "Window"))
+	assert.Equal(t, []string{"aaaaaaaa 7d limit reached"}, cells(v.table(t, "Who is out"), "Account", "Why"))
 	assert.InDelta(t, 2, v.stat(t, "Available"), 0)
 }

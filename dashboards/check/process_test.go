@@ -62,6 +62,6 @@ func (s stack) tenant(name string) server { return server{s.URL, "/loki/api/v1",
 
 func (s stack) replay(t *testing.T, tenant string, args ...string) server {
 	t.Helper()
-	run(t, s.quotalog, append([]string{"replay", "--loki.url", s.URL, "--loki.tenant-id", tenant, "--loki.max-age=0"}, args...)...)
+	run(t, s.quotalog, append([]string{"replay", "--loki.url", s.URL, "--loki.tenant-id", tenant, "--loki.max-age=0", "--loki.flush-wait=0", "--loki.stream-rate-bytes=0"}, args...)...)
 	return s.tenant(tenant)
 }

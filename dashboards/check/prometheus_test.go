@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"path/filepath"
@@ -48,23 +49,25 @@ func testMetricPanels(t *testing.T, quotalog string) {
 	t.Helper()
 	s := everything(time.Now().Truncate(time.Second))
 	s.lines = append(s.lines, line{-3, []byte("{\"torn\n")})
-	v := scrape(t, quotalog, "--loki.url", lokitest.NewFake(t).URL, "--loki.max-age=20m",
+	v := scrape(t, quotalog, "--loki.url", lokitest.NewFake(t).URL,
 		"--config.file", write(t, []byte(aliases), t.TempDir(), "config.yaml"), s.write(t, 0))
 
-	v.assertAllShown(t, "Attribute overflows")
+	ofStore := scrape(t, quotalog, writeStore(t, team, teamMinutes, time.Now().Truncate(time.Minute)))
+	assertAllShown(t, []view{v, ofStore}, "Attribute overflows", "Entries refused")
+	assert.ElementsMatch(t, []string{"12345e67 benched", "Team A blocked", "research blocked", "07564931 needs login", "spare paused"}, ofStore.whoIsOut(t))
 	assert.NotEmpty(t, v.instant(t, "quotalog_attribute_overflows_total == 0", v.end))
 	for title, want := range map[string]float64{
-		"Available": 8, "Blocked": 3, "Next account returns": s.millis(45), "Pool runs dry": 0, "Failing deliveries": 0, "Unknown formats": 1,
+		"Available": 9, "Pool runs dry in": -1, "Failing deliveries": 0, "Unknown formats": 1,
 	} {
 		assert.InDelta(t, want, v.stat(t, title), 0, title)
 	}
-	assert.ElementsMatch(t, []string{"team seat0001 quota", "weekly - quota", "revoked - auth"},
-		cells(v.table(t, "Blocked accounts"), "Account id", "Seat", "Reason"))
-	assert.Subset(t, cells(v.table(t, "Accounts"), "Account id", "Alias", "Plan", "Available", "Credits"),
-		[]string{"weekly Ann's (main) plus 0 -", "credits - pro 1 42.5"})
+	assert.ElementsMatch(t, []string{"team blocked", "Ann's (main) blocked", "revoked needs login", "full full"}, v.whoIsOut(t))
+	assert.InDelta(t, s.at(45).Sub(v.end).Seconds(), v.stat(t, "Next back"), 1)
+	assert.Subset(t, cells(v.table(t, "Accounts"), "Account id", "Account", "Plan", "Credits"),
+		[]string{"weekly Ann's (main) plus -", "credits credits pro 42.5"})
 
 	v.account, v.family = "(credits|weekly)", `gpt-5\.3-codex-spark`
-	assert.Equal(t, []string{"credits 5h 100"}, cells(v.table(t, "Windows"), "Account id", "Window", "Used"))
+	assert.Equal(t, []string{"credits 5h 100"}, cells(v.table(t, "Windows"), "Account", "Window", "Used"))
 
 	var holding []string
 	for _, r := range loadRules(t, prometheusRules) {
@@ -76,6 +79,15 @@ func testMetricPanels(t *testing.T, quotalog string) {
 	loaded, err := v.call(t, http.MethodGet, "/api/v1/rules")
 	require.NoError(t, err)
 	assert.Contains(t, string(loaded), "CodexPoolEmpty")
+}
+
+// whoIsOut gives each row's name and reason. The timeline has the same words as the table.
+func (v view) whoIsOut(t *testing.T) (lines []string) {
+	t.Helper()
+	for _, r := range v.table(t, "Who is out") {
+		lines = append(lines, fmt.Sprint(r["Account"], " ", v.board.panel(t, "State").word(r.number(t, "Why"))))
+	}
+	return lines
 }
 
 func testMetricTruth(t *testing.T, quotalog string) {
@@ -94,12 +106,10 @@ func testMetricTruth(t *testing.T, quotalog string) {
 	// The clock runs on, and the last scrape is a few seconds behind it.
 	surely, _ := a.blocked(v.end.Add(2 * time.Second))
 	perhaps, _ := a.blocked(v.end.Add(-15 * time.Second))
-	rows := v.table(t, "Blocked accounts")
-	assert.Subset(t, cells(rows, "Account id"), slices.Collect(maps.Keys(surely)))
-	assert.InDelta(t, len(rows), v.stat(t, "Blocked"), 0)
+	rows := v.answers(t, "Who is out")[2] // Back in
+	assert.Subset(t, slices.Collect(maps.Keys(sums(rows, accountLabel))), slices.Collect(maps.Keys(surely)))
 	assert.InDelta(t, len(a.Accounts)-len(rows), v.stat(t, "Available"), 0)
-	for _, r := range rows {
-		id := r["Account id"].(string)
-		assert.InDelta(t, max(surely[id].Until, perhaps[id].Until)-seconds(v.end), r["Resets in"], 2, id)
+	for id, wait := range sums(rows, accountLabel) {
+		assert.InDelta(t, max(surely[id].Until, perhaps[id].Until)-seconds(v.end), wait, 2, id)
 	}
 }

@@ -94,7 +94,10 @@ func (s *scene) write(t *testing.T, upTo float64) string {
 	return write(t, text.Bytes(), t.TempDir(), "scene.jsonl")
 }
 
-const aliases = `accounts: [{id: weekly, name: "Ann's (main)"}]`
+// The second of these is listed long before it is seen, and with it its seat.
+const aliases = `accounts: [{id: weekly, name: "Ann's (main)"}, {id: ` + latecomer + `, name: late}]`
+
+const latecomer = "1a7ec03e-0000-4000-8000-000000000001"
 
 // everything has each thing that a panel shows, and each trap for a query.
 func everything(end time.Time) *scene {
@@ -113,6 +116,7 @@ func everything(end time.Time) *scene {
 
 	s.reading(-12, seat{account: "full"}, s.window(fiveHours, 100, 45), none)
 	s.modelBlock(-6.5, seat{"credits", "seat0003"})
+	s.reading(-6.5, seat{latecomer, "seat0006"}, s.window(week, 1, 5000), none)
 	s.burn(seat{"burner", "seat0004"}, fiveHours, week)
 	s.burn(seat{"monthly", "seat0005"}, day, month)
 	s.turn(-7, seat{account: "upgraded"}, synth.Turn.Overload)

@@ -81,7 +81,7 @@ func (s server) ask(t *testing.T, query string, end time.Time, span, step time.D
 	}
 	params.Set("query", query)
 	if s.tenant != "" {
-		params.Set("limit", "1000") // Grafana's default number of log lines
+		params.Set("limit", "500") // as many lines as the dashboard's log has
 	}
 	answer, err := data[struct{ Result []series }](t, s, s.queryAPI+path+params.Encode())
 	for i, r := range answer.Result {

@@ -63,7 +63,7 @@ func TestLokiAnswersEqualTheTruth(t *testing.T) {
 		check(t, s.replay(t, "whole", "--loki.external-labels=copy=2", a.folder))
 		const copies = `sum by (copy) (count_over_time({service_name="quotalog", codexlb_event="state"} [1h]))`
 		require.Len(t, whole.instant(t, copies, end), 2)
-		assertUnchanged(t, day, slices.DeleteFunc(titles, func(title string) bool { return title == "Enriched log" })...)
+		assertUnchanged(t, day, slices.DeleteFunc(titles, func(title string) bool { return title == "Events" })...)
 	})
 	t.Run("split", func(t *testing.T) {
 		for _, half := range a.split(t) {
@@ -155,15 +155,15 @@ func (a archive) checkPresent(t *testing.T, v view) {
 	if len(unsure) > 0 {
 		return
 	}
-	assert.InDelta(t, len(blocked), v.stat(t, "Blocked"), 0)
 	assert.InDelta(t, len(a.Accounts)-len(blocked), v.stat(t, "Available"), 0)
-	want, rows := slices.Collect(maps.Keys(blocked)), v.table(t, "Blocked accounts")
-	require.ElementsMatch(t, want, cells(rows, "Account id"))
-	for _, r := range rows {
-		e := blocked[r["Account id"].(string)]
-		assert.Equal(t, e.Window, r["Window"])
-		assert.InDelta(t, e.Until*1000, r["Resets at"], 1000)
-		assert.InDelta(t, e.Until-seconds(v.end), r["Resets in"], 2)
+	want := slices.Collect(maps.Keys(blocked))
+	require.Len(t, v.table(t, "Who is out"), len(want))
+	for account, e := range blocked {
+		v.account = account
+		r := v.table(t, "Who is out")[0]
+		assert.Equal(t, e.Window+" limit reached", r["Why"])
+		assert.InDelta(t, e.Until*1000, r.number(t, "Back at"), 1000)
+		assert.InDelta(t, e.Until-seconds(v.end), r.number(t, "Back in"), 2)
 	}
 	for _, query := range []string{recipe(t, "Who is blocked?"), loadRules(t, lokiRules)[0].Expr} {
 		assert.ElementsMatch(t, want, slices.Collect(maps.Keys(sums(v.instant(t, query, v.end), accountLabel))), query)

@@ -37,6 +37,7 @@ func TestDashboardsFitTheSDKsSchema(t *testing.T) {
 		again, err := json.Marshal(d)
 		require.NoError(t, err)
 		assert.JSONEq(t, text, string(again), "the SDK drops a part of %s", path)
+		assert.NotContains(t, text, "inControlsMenu", "the link to the other dashboard is hidden")
 		// The SDK lets an option of a fixed set of words stay empty.
 		assert.NotRegexp(t, `"(\w*[mM]ode|type|orientation|placement|sort\w*|\w+Strategy)": ""`, text, path)
 	}
@@ -47,7 +48,8 @@ func TestPanelsAreDescribedAndLaidOut(t *testing.T) {
 		taken := map[string]image.Rectangle{}
 		for _, p := range loadBoard(t, path) {
 			assert.Contains(t, []string{"stat", "table", "timeseries", "state-timeline", "logs"}, p.Type, p.Title)
-			assert.NotContains(t, []string{p.Title, p.Description, p.FieldConfig.Defaults.Unit}, "", p.Title)
+			assert.NotContains(t, []string{p.Title, p.Description}, "", p.Title)
+			assert.Equal(t, p.Type == "table", p.FieldConfig.Defaults.Unit == "", "%s: a unit makes a table read ids as numbers", p.Title)
 			assert.NotEmpty(t, p.Targets, p.Title)
 			assert.NotContains(t, taken, p.Title)
 

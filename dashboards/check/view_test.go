@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -38,10 +39,12 @@ func (v view) step(p panel) time.Duration {
 
 func (v view) try(t *testing.T, p panel, q target) ([]series, error) {
 	t.Helper()
-	step := v.step(p)
+	step, from := v.step(p), v.end.Add(-v.span)
 	query := strings.NewReplacer(
 		"${account:regex}", v.account, "${family:regex}", v.family,
-		"$__range", fmt.Sprintf("%.0fs", v.span.Seconds()), "$__auto", fmt.Sprintf("%.0fm", step.Minutes()),
+		"${__from}", fmt.Sprint(from.UnixMilli()), "${__from:date:seconds}", fmt.Sprint(from.Unix()),
+		"${__to}", fmt.Sprint(v.end.UnixMilli()), "${__to:date:seconds}", fmt.Sprint(v.end.Unix()),
+		"$__auto", fmt.Sprintf("%.0fm", step.Minutes()),
 		"$__interval_ms", fmt.Sprint(step.Milliseconds()), "$__rate_interval", "4m",
 	).Replace(q.Expr)
 	require.NotRegexp(t, `\$\D`, query, "a variable that Grafana does not have")
@@ -73,6 +76,12 @@ func (v view) stat(t *testing.T, title string) float64 {
 	answer := v.series(t, title)
 	require.Len(t, answer, 1, title)
 	return answer[0].Values[0].Number
+}
+
+// word gives what a tile shows for a place in a scale.
+func (v view) word(t *testing.T, title string) string {
+	t.Helper()
+	return v.board.panel(t, title).word(v.stat(t, title))
 }
 
 // row has a string for a label and a float64 for a value, by heading.
@@ -109,6 +118,14 @@ func (v view) table(t *testing.T, title string) (rows []row) {
 	return rows
 }
 
+// number reads a cell that came as a label.
+func (r row) number(t *testing.T, heading string) float64 {
+	t.Helper()
+	n, err := strconv.ParseFloat(fmt.Sprint(r[heading]), 64)
+	require.NoError(t, err, heading)
+	return n
+}
+
 func (r row) agreesWith(other row) bool {
 	for field, value := range r {
 		if theirs, ok := other[field]; ok && theirs != value {
@@ -136,29 +153,34 @@ func cells(rows []row, headings ...string) (lines []string) {
 
 var legendLabel = regexp.MustCompile(`\{\{(\w+)\}\}`)
 
-// assertAllShown checks that every query has an answer, which holds each label
-// that its legend and its table name.
-func (v view) assertAllShown(t *testing.T, butFor ...string) {
+// assertAllShown checks that every query has an answer in one of some views of a
+// dashboard, and that the answers hold each label that its legend and its table name.
+func assertAllShown(t *testing.T, views []view, butFor ...string) {
 	t.Helper()
-	for _, p := range v.board {
-		answers := v.answers(t, p.Title)
-		if slices.Contains(butFor, p.Title) {
-			continue
-		}
+	for _, p := range views[0].board {
 		fields := map[string]bool{"Field": true, "Total": true} // from the reduce transformation
-		wanted := slices.Collect(maps.Keys(p.columns()))
-		for i, q := range p.Targets {
-			assert.NotEmpty(t, answers[i], "%s, query %s", p.Title, q.RefID)
-			fields["Value #"+q.RefID] = true
-			for _, s := range answers[i] {
-				for label := range s.Metric {
-					fields[label] = true
+		for _, v := range views {
+			for i, answer := range v.answers(t, p.Title) {
+				for _, s := range answer {
+					fields["Value #"+p.Targets[i].RefID] = true
+					for label := range s.Metric {
+						fields[label] = true
+					}
 				}
 			}
+		}
+		// Only a family other than codex has a limit, and only an account with no alias a seat, in its title.
+		fields["limit"], fields["seat"] = true, true
+		wanted := slices.Collect(maps.Keys(p.columns()))
+		for _, q := range p.Targets {
+			wanted = append(wanted, "Value #"+q.RefID)
 			for _, match := range legendLabel.FindAllStringSubmatch(q.LegendFormat, -1) {
 				wanted = append(wanted, match[1])
 			}
 		}
-		assert.Subset(t, slices.Collect(maps.Keys(fields)), wanted, p.Title)
+		missing := slices.DeleteFunc(wanted, func(field string) bool {
+			return fields[field] || slices.Contains(butFor, p.Title) || slices.Contains(butFor, field)
+		})
+		assert.Empty(t, missing, "%s never shows these", p.Title)
 	}
 }

@@ -5,16 +5,10 @@ import (
 	"strings"
 )
 
-// Every aggregation here is built on last_over_time or min_over_time with a
+// Every aggregation here is built on last_, min_ or max_over_time with a
 // grouping of its own. Repeated entries cannot change those, and Loki then
 // applies its series limit to the answer, and to each side of an operator, but
-// not to what lies inside a sum.
-
-// who tells one limit of one account from all others.
-const who = "codexlb_account_id, codexlb_seat, codexlb_limit_family"
-
-// named adds the alias.
-const named = who + ", codexlb_account_name"
+// not to what lies inside a sum or a topk.
 
 // recent is how long a state stands with no new heartbeat.
 const recent = "5m"
@@ -30,21 +24,34 @@ func stream(events string) entries {
 	return entries(fmt.Sprintf(`{service_name="quotalog", codexlb_event%s%q}`, match, events))
 }
 
-// The last of these for an account and family is its state.
-var stateEntries = stream("state|blocked|unblocked")
+var (
+	// The last of these for an account and family is its state.
+	stateEntries   = stream("state|blocked|unblocked")
+	selectedStates = stateEntries.selected()
+	// poolStates has the states that count towards the pool.
+	poolStates = stateEntries.pipe(`codexlb_limit_family="codex"`).json()
+	// The last of these is the pool's own state.
+	poolEntries = stream("pool|pool_change").json()
+)
 
-// pool has the states that count towards the pool.
-var pool = stateEntries.pipe(`codexlb_limit_family="codex"`).json()
+// The anchor stops Loki from simplifying the pattern into one that matches anywhere.
+const accountFilter = "codexlb_account_id=~`(?i)^${account:regex}.*` or codexlb_account_name=~`(?i)^${account:regex}.*`"
 
-// Backticks keep the backslashes of Grafana's regex format.
 const (
-	familyFilter  = "codexlb_limit_family=~`${family:regex}`"
-	accountFilter = "codexlb_account_id=~`${account:regex}.*` or codexlb_account_name=~`${account:regex}.*`"
+	entrySeconds = "(unixEpoch __timestamp__)"
+	entryMillis  = "{{ unixEpochMillis __timestamp__ }}"
+	// entryNanos counts from the range's end, so that a float can hold it.
+	entryNanos = "{{ sub (unixEpochNanos __timestamp__) ${__to}000000 }}"
+
+	rangeStart, rangeEnd = "${__from:date:seconds}", "${__to:date:seconds}"
 )
 
 func (e entries) pipe(stage string) entries { return e + " | " + entries(stage) }
 
 func (e entries) json() entries { return e.pipe("json") }
+
+// containing drops lines before they are parsed, which is far quicker.
+func (e entries) containing(text string) entries { return e + " |= `" + entries(text) + "`" }
 
 // ofAccount parses the entries, and keeps those that the account variable selects.
 func (e entries) ofAccount() entries { return e.json().pipe(accountFilter) }
@@ -56,55 +63,91 @@ func (e entries) set(label, template string) entries {
 	return e.pipe("label_format " + label + "=`" + template + "`")
 }
 
-// titled sets the label "account" to the alias, or else to the start of the id.
-// This costs once a series, where a template would cost once an entry.
-func titled(expr string) string {
-	return `label_replace(label_replace(` + expr + `,
-"account", "$1", "codexlb_account_id", "(.{1,8}).*"), "account", "$1", "codexlb_account_name", "(.+)")`
-}
-
-// last gives the last value in a span, of a field or of a template.
-func (e entries) last(value, span, by string) string {
+// over applies a function to the values in a span, of a field or of a template.
+func (e entries) over(function, value, span, by string) string {
 	if strings.Contains(value, "{{") {
 		e, value = e.set("value", value), "value"
 	}
-	return fmt.Sprintf("last_over_time(%s | unwrap %s [%s]) by (%s)", e, value, span, by)
+	return fmt.Sprintf("%s_over_time(%s | unwrap %s [%s]) by (%s)", function, e, value, span, by)
 }
+
+func (e entries) last(value, span, by string) string { return e.over("last", value, span, by) }
 
 func (e entries) now(value, by string) string { return e.last(value, recent, by) }
 
+// when gives a value of the last entry if that passes a test, and else nothing.
+// A filter on the entries would find an earlier one that passed.
+func (e entries) when(test, value, by string) string {
+	return "(" + e.now("{{ if "+test+" }}{{ "+value+" }}{{ else }}-1{{ end }}", by) + " >= 0)"
+}
+
 // current gives a field of the last entry, and nothing if only earlier ones have it.
-func (e entries) current(field, by string) string {
-	return "(" + e.now(`{{ or .`+field+` "-1" }}`, by) + " >= 0)"
+func (e entries) current(field, by string) string { return e.when("."+field, "."+field, by) }
+
+// secondsUntil counts from the range's end to the instant in a field.
+func secondsUntil(field string) string { return "max 0 (sub ." + field + " " + rangeEnd + ")" }
+
+// listed keeps of expr the limits that are in the newest heartbeat, or were heard of since.
+// So an account that was deleted, or has got its seat, leaves no row behind.
+func (e entries) listed(expr string) string {
+	newest := "max(" + stream("state").now(entryMillis, "service_name") + ") - 30000"
+	heard := e.now(`{{ if eq .codexlb_state "removed" }}0{{ else }}`+entryMillis+"{{ end }}", who)
+	// Loki prints a query again as it passes it on, and loses the brackets of an empty group_left.
+	return fmt.Sprintf("(%s\nand on (%s) (%s\n> on () group_left (service_name) (%s)))", expr, who, heard, newest)
 }
 
-// newest keeps of expr, which is grouped by more than who, the series that
-// hold an account's last entry. A label that has just changed would otherwise
-// give two rows. The remainder fits the nanoseconds into a float.
-func (e entries) newest(expr, by string) string {
-	const stamp = `{{ mod (unixEpochNanos __timestamp__) 1000000000000000 }}`
-	return fmt.Sprintf("%s\nand (%s\n== on (%s) group_left () %s)", expr, e.now(stamp, by), who, e.now(stamp, who))
+// withLabels makes the labels of some columns, and gives their names after by.
+func (e entries) withLabels(by string, columns []column) (entries, string) {
+	for _, c := range columns {
+		if c.template != "" {
+			e = e.set(c.label, c.template).pipe("drop " + c.label + `=""`)
+		}
+		if (c.template != "" || strings.HasPrefix(c.label, "codexlb_")) && !strings.Contains(by+",", c.label+",") {
+			by += ", " + c.label
+		}
+	}
+	return e, by
 }
 
-// occurrence tells one failure or reading from the next, and not from its own repeat.
+// latest has a series for each limit, with the columns of its last entry as labels.
+func (e entries) latest(columns []column) string {
+	withColumns, by := e.withLabels(named, columns)
+	return titled(e.listed(fmt.Sprintf("topk by (%s) (1, %s)", who, withColumns.now(entryNanos, by))))
+}
+
+// occurrence tells one entry from the next, and not from its own repeat.
 const occurrence = who + ", time, codexlb_request_id"
+
+// newest has a series for each of the last n entries in the time range, whose
+// value is its time. It looks back no further than a span, since Loki refuses
+// an instant query of over 30 days.
+func (e entries) newest(n int, span string, columns []column) string {
+	e, by := e.withLabels(occurrence+", codexlb_account_name", columns)
+	return fmt.Sprintf("(topk(%d, %s) >= ${__from})", n, e.last(entryMillis, span, by))
+}
 
 // distinct gives a 1 for each entry in a span, with some more labels.
 func (e entries) distinct(span string, labels ...string) string {
 	return e.set("one", "1").last("one", span, strings.Join(append([]string{occurrence}, labels...), ", "))
 }
 
-// soonestDry gives the earliest value among the recent forecasts. Writers stamp
-// their pool entries alike, so there is no last one.
-func soonestDry(value string) string {
-	forecasts := stream("pool").json().pipe(`codexlb_pool_exhausts_at!=""`).set("value", value)
-	return fmt.Sprintf("min(min_over_time(%s | unwrap value [%s]) by (service_name))", forecasts, recent)
-}
-
 // drifted counts the records in a span that held something unknown.
 func drifted(span string) string {
-	return "sum(" + (stream("refusal|error|quota") + " |= `codexlb.drift`").json().distinct(span) + ")"
+	return "sum(" + stream("refusal|error|quota").containing("codexlb.drift").json().distinct(span) + ")"
 }
 
-// millis turns Unix seconds into what Grafana's date units take.
-func millis(seconds string) string { return seconds + " * 1000" }
+func noHeartbeat(span string) string {
+	return fmt.Sprintf("absent_over_time(%s [%s])", stream("pool"), span)
+}
+
+// fieldColumn shows a field as it is.
+func fieldColumn(title, field string, f format) column {
+	return column{title: title, label: field, format: f}
+}
+
+// dateColumn shows the instant in a field.
+func dateColumn(title, field string) column {
+	return column{title: title, label: strings.TrimPrefix(field, "codexlb_"), format: asDate, template: "{{ with ." + field + " }}{{ . }}000{{ end }}"}
+}
+
+func windowField(kind, name string) string { return "codexlb_window_" + kind + "_" + name }

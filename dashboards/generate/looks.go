@@ -4,7 +4,6 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/logs"
-	"github.com/grafana/grafana-foundation-sdk/go/stat"
 	"github.com/grafana/grafana-foundation-sdk/go/statetimeline"
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 )
@@ -12,46 +11,60 @@ import (
 // heartbeat is the shortest step that shows anything new.
 const heartbeat = "1m"
 
-// number shows one value: in one colour at 0, and in another above it.
-func number(zero, above string) *stat.PanelBuilder {
-	return stat.NewPanelBuilder().GraphMode(common.BigValueGraphModeNone).TextMode(common.BigValueTextModeValue).
-		Orientation(common.VizOrientationAuto).Decimals(0).
-		ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"})).
-		ColorScheme(colorBy(dashboard.FieldColorModeIdThresholds)).
-		Thresholds(thresholds{{0, zero}, {1, above}})
-}
-
-// forecast shows an instant, where 0 stands for none.
-func forecast() *stat.PanelBuilder {
-	return number("green", "orange").Mappings(mappings(meaning{"0", "Not at this pace", "green"}))
-}
+// points gives 7 days a step of 30 minutes, at which Loki skips half of the heartbeats.
+const points = 360
 
 func lines() *timeseries.PanelBuilder {
-	return timeseries.NewPanelBuilder().Interval(heartbeat).MaxDataPoints(720).Min(0).
-		ColorScheme(colorBy(dashboard.FieldColorModeIdPaletteClassic)).
+	return timeseries.NewPanelBuilder().Interval(heartbeat).MaxDataPoints(points).Min(0).
+		ColorScheme(colorBy(dashboard.FieldColorModeIdPaletteClassicByName)).
 		LineInterpolation(common.LineInterpolationStepAfter).ShowPoints(common.VisibilityModeNever).
 		Legend(legend()).Tooltip(tooltip())
 }
 
 func percents() *timeseries.PanelBuilder { return lines().AxisSoftMax(100) }
 
-// bars draws counts, each of one step.
+func counts() *timeseries.PanelBuilder { return lines().Decimals(0) }
+
+// availability draws the series "available" under the series "accounts".
+func availability() *timeseries.PanelBuilder {
+	fixed := func(color string) dashboard.DynamicConfigValue {
+		return dashboard.DynamicConfigValue{Id: "color", Value: dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &color}}
+	}
+	return counts().
+		OverrideByName("available", []dashboard.DynamicConfigValue{fixed("green"), {Id: "custom.fillOpacity", Value: 25}}).
+		OverrideByName("accounts", []dashboard.DynamicConfigValue{fixed("text")})
+}
+
+// bars draws amounts, each of one step.
 func bars() *timeseries.PanelBuilder {
-	return lines().MaxDataPoints(96).Decimals(0).DrawStyle(common.GraphDrawStyleBars).FillOpacity(80).
+	// The current step is stamped in the future. Only a bar of full width reaches back into sight.
+	return lines().MaxDataPoints(points / 2).DrawStyle(common.GraphDrawStyleBars).FillOpacity(80).BarWidthFactor(1).
 		BarAlignment(common.BarAlignmentBefore).Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
 }
 
-// readings draws values that come only with traffic.
+// totalled lists the series beside the graph, largest sum first.
+func totalled() *common.VizLegendOptionsBuilder {
+	return legend().DisplayMode(common.LegendDisplayModeTable).Placement(common.LegendPlacementRight).
+		Calcs([]string{"sum"}).SortBy("Total").SortDesc(true)
+}
+
+// readings draws values that come only now and then.
 func readings() *timeseries.PanelBuilder {
 	return lines().ShowPoints(common.VisibilityModeAlways).PointSize(3).SpanNulls(common.BoolOrFloat64{Bool: new(true)})
 }
 
-// timeline draws a band for each series.
-func timeline(values ...meaning) *statetimeline.PanelBuilder {
+// timeline draws a band for each series, whose values are places in a scale.
+func timeline(s scale) *statetimeline.PanelBuilder {
 	// With colours by threshold, the panel would show ranges in place of the mapped words.
-	return statetimeline.NewPanelBuilder().Interval(heartbeat).MaxDataPoints(1440).
-		ColorScheme(colorBy(dashboard.FieldColorModeIdFixed).FixedColor("text")).Mappings(mappings(values...)).
-		ShowValue(common.VisibilityModeNever).FillOpacity(80).PerPage(20).Legend(legend()).Tooltip(tooltip())
+	return statetimeline.NewPanelBuilder().Interval(heartbeat).MaxDataPoints(points).
+		ColorScheme(colorBy(dashboard.FieldColorModeIdFixed).FixedColor("text")).Mappings(mappings(s.byPlace()...)).
+		ShowValue(common.VisibilityModeNever).FillOpacity(80).Legend(legend()).Tooltip(tooltip())
+}
+
+func accountTimeline() *statetimeline.PanelBuilder { return timeline(accountScale).PerPage(20) }
+
+func poolTimeline() *statetimeline.PanelBuilder {
+	return timeline(poolScale).ShowValue(common.VisibilityModeAuto).Legend(legend().ShowLegend(false))
 }
 
 func logLines() *logs.PanelBuilder {
@@ -93,11 +106,6 @@ func (t thresholds) Build() (dashboard.ThresholdsConfig, error) { return t.confi
 
 // meaning is how one value is shown.
 type meaning struct{ value, text, color string }
-
-// states are the values of codexlb.state, from best to worst.
-var states = []meaning{
-	{"ok", "ok", "green"}, {"on_credits", "on credits", "blue"}, {"full", "full", "orange"}, {"blocked", "blocked", "red"},
-}
 
 func mappings(meanings ...meaning) []dashboard.ValueMapping {
 	options := map[string]dashboard.ValueMappingResult{}

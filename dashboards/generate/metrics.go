@@ -2,43 +2,27 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/units"
 )
 
-const (
-	accountMatcher = "codexlb_account_id=~`${account:regex}`"
-	bothMatchers   = accountMatcher + ", " + familyFilter
-	seats          = "codexlb_account_id, codexlb_seat"
-	whoAndWindow   = who + ", codexlb_window"
-	idLegend       = "{{codexlb_account_id}} {{codexlb_seat}} {{codexlb_limit_family}}"
-)
-
-// Where several instances report one account, the worst news stands.
-const (
-	poolAvailable = "min by (" + who + `) (codexlb_account_available{codexlb_limit_family="codex"})`
-	poolBlocked   = "max by (" + who + `) (codexlb_account_blocked{codexlb_limit_family="codex"})`
-)
-
-// highest gives a metric for the selected accounts and families.
-func highest(metric, by string) string {
-	return fmt.Sprintf("max by (%s) (%s{%s})", by, metric, bothMatchers)
-}
-
 func metricsBoard() board {
 	return board{
 		uid: "quotalog-metrics", title: "Codex quota: metrics and health", source: prometheusSource,
 		about: "The pool as Prometheus sees it, and the health of quotalog itself.",
 		variables: []cog.Builder[dashboard.VariableModel]{
-			labelVariable("account", "Account", "codexlb_account_id").Current(chosen("All", "$__all")),
+			labelVariable("account", "Account id", "codexlb_account_id").Current(chosen("All", "$__all")),
 			labelVariable("family", "Family", "codexlb_limit_family").Current(chosen("codex", "codex")),
 		},
 		rows: []row{
-			{"Now", append(metricTiles(), metricTables()...)},
-			{"History", metricHistory()},
-			{"quotalog", health()},
+			{title: "Now", panels: ofThePresent(slices.Concat([]panel{metricOutTable()}, metricTiles(), metricTables())...)},
+			{title: "History", panels: metricHistory()},
+			{title: "Who used the quota", panels: metricUsage()},
+			{title: "quotalog", panels: health()},
+			{title: "Other windows", folded: true, panels: metricWindowGraphs(windows[2:])},
 		},
 	}
 }
@@ -50,112 +34,90 @@ func labelVariable(name, title, label string) *dashboard.QueryVariableBuilder {
 		Multi(true).IncludeAll(true).AllValue(".*")
 }
 
-func metricTiles() []panel {
-	const absent = "Not ready"
-	return []panel{
-		{
-			title: "Available", about: "Accounts in the whole pool that can take a request. They appear once quotalog has read its backlog.",
-			unit: units.Short, empty: absent, size: tile, look: number("red", "green"), queries: instant("sum(" + poolAvailable + ")"),
-		},
-		{
-			title: "Blocked", about: "Accounts in the whole pool that upstream refuses.",
-			unit: units.Short, empty: absent, size: tile, look: number("green", "red"), queries: instant("sum(" + poolBlocked + ")"),
-		},
-		{
-			title: "Next account returns", about: "When the next blocked or full account is free again.",
-			unit: units.DateTimeFromNow, empty: "None due", size: tile, look: number("text", "text"),
-			queries: instant(millis("min(codexlb_pool_next_reset_at)")),
-		},
-		{
-			title: "Pool runs dry", about: "When no account would be free at the recent pace, counting resets.",
-			unit: units.DateTimeFromNow, empty: absent, size: tile, look: forecast(),
-			queries: instant(millis("min(codexlb_pool_exhausts_at)") + " or 0 * max(codexlb_pool_accounts)"),
-		},
-		{
-			title: "Failing deliveries", about: "Instances of quotalog whose last push to Loki failed and is being retried.",
-			unit: units.Short, empty: "Not running", size: tile, look: number("green", "red"), queries: instant("sum(quotalog_delivery_failing)"),
-		},
-		{
-			title: "Unknown formats", about: "Things in the input that quotalog has not understood since it started. `quotalog probe` names them.",
-			unit: units.Short, empty: "Not running", size: tile, look: number("green", "orange"),
-			queries: instant("sum(quotalog_drift_findings_total) or 0 * sum(quotalog_read_lines_total)"),
-		},
-	}
-}
-
-// Each of these has two queries or more: with one, Grafana would name its column differently.
-func metricTables() []panel {
-	id, window := column{title: "Account id", label: "codexlb_account_id"}, column{title: "Window", label: "codexlb_window"}
-	return []panel{
-		panel{title: "Blocked accounts", about: "Who is blocked, why and until when.", empty: "No block is reported", size: half}.withColumns(
-			id, seatColumn, familyColumn, column{title: "Reason", label: "codexlb_block_reason"},
-			column{title: "Since", unit: units.DatetimeISONotToday, expr: millis(highest("codexlb_account_blocked_since", who+", codexlb_block_reason"))},
-			column{title: "Resets in", unit: units.DurationSeconds, expr: highest("codexlb_account_blocked_until", who) + " - time()", order: ascending},
-		),
-		panel{title: "Accounts", about: "Each account's alias, plan and credits, and whether it can take a request.", size: half}.withColumns(
-			id, seatColumn, column{title: "Alias", label: "codexlb_account_name"}, column{title: "Plan", label: "codexlb_plan_type"},
-			column{
-				title: "Available", unit: units.NoUnit, meanings: []meaning{{"0", "no", "red"}, {"1", "yes", "green"}}, order: ascending,
-				expr: fmt.Sprintf("max by (%[1]s, codexlb_account_name, codexlb_plan_type) (codexlb_account_info{%[2]s}) * on (%[1]s) group_left () %[3]s",
-					seats, accountMatcher, poolAvailable),
-			},
-			column{title: "Credits", unit: units.Short, expr: fmt.Sprintf("min by (%s) (codexlb_credits_balance{%s})", seats, accountMatcher)},
-		),
-		panel{title: "Windows", about: "Each current window: its usage, its reset, and when it fills if that comes first.", size: half}.withColumns(
-			id, seatColumn, familyColumn, window,
-			column{title: "Used", unit: units.Percent, expr: highest("codexlb_rate_limit_used_percent", whoAndWindow), order: descending},
-			column{title: "Resets", unit: units.DateTimeFromNow, expr: millis(highest("codexlb_rate_limit_reset_at", whoAndWindow))},
-			column{title: "Full", unit: units.DateTimeFromNow, expr: millis(highest("codexlb_rate_limit_exhausts_at", whoAndWindow))},
-		),
-		panel{title: "Quota at the last refusal", about: "What each account's last refusal said about its windows.", size: half}.withColumns(
-			id, seatColumn, familyColumn, window,
-			column{title: "Used", unit: units.Percent, expr: highest("codexlb_quota_failure_used_percent", whoAndWindow), order: descending},
-			column{title: "Time to reset", unit: units.DurationSeconds, expr: highest("codexlb_quota_failure_reset_after", whoAndWindow)},
-		),
-	}
-}
+// selectedPlaces has each selected limit's place in accountScale.
+var selectedPlaces = accountScale.promql(who) + "\nand " + highest("codexlb_account_available", who)
 
 // runningTotal draws a counter as it stands. Its series is born with its first
 // event, which a rate would miss.
-func runningTotal(title, about, metric, by, legend string) panel {
+func runningTotal(title, about string, queries []query) panel {
 	return panel{
 		title: title, about: about + " A running total since quotalog started.",
-		unit: units.Short, empty: "None", size: third, look: lines().Decimals(0),
-		queries: overTime("sum by ("+by+") ("+metric+") > 0", legend),
+		unit: units.Short, empty: "None", size: quarter, look: counts(), queries: queries,
 	}
 }
 
+func total(metric, by string) string { return "sum by (" + by + ") (" + metric + ") > 0" }
+
+func totalBy(metric, label string) []query { return overTime(total(metric, label), "{{"+label+"}}") }
+
 func metricHistory() []panel {
-	return []panel{
+	return slices.Concat([]panel{
 		{
-			title: "Limit reached", about: "Whether upstream calls each limit reached, or refuses on it. An account on credits has reached it and still works.",
-			unit: units.NoUnit, size: tall, look: timeline(meaning{"0", "room left", "green"}, meaning{"1", "reached", "red"}),
-			queries: overTime(highest("codexlb_rate_limit_limit_reached", who), idLegend),
+			title: "Pool state", about: "The state of the pool. A gap is a time with no metrics.",
+			unit: units.NoUnit, size: size{24, 4}, look: poolTimeline(), queries: overTime(poolScale.promql(""), "pool"),
 		},
+		{title: "State", about: aboutStates, unit: units.NoUnit, size: tall, look: accountTimeline(), queries: byAccount(withName(selectedPlaces))},
 		{
-			title: "Usage", about: "How much of each window is used. A line ends when its window resets or goes away.",
-			unit: units.Percent, size: wide, look: percents(),
-			queries: overTime(highest("codexlb_rate_limit_used_percent", whoAndWindow), idLegend+" {{codexlb_window}}"),
-		},
-		{
-			title: "Pool", about: "The pool's counts, as each instance of quotalog sees them.",
-			unit: units.Short, size: third, look: lines().Decimals(0),
+			title: "Available accounts", about: "The accounts that could take a request, the size of the pool, and why the others could not.",
+			unit: units.Short, size: quarter, look: availability(),
 			queries: []query{
-				{expr: "codexlb_pool_accounts", legend: "accounts {{instance}}"},
-				{expr: "codexlb_pool_available", legend: "available {{instance}}"},
-				{expr: "codexlb_pool_blocked", legend: "blocked {{instance}}"},
+				{expr: "min(codexlb_pool_available)", legend: "available"},
+				{expr: "max(codexlb_pool_accounts)", legend: "accounts"},
+				{expr: "max(codexlb_pool_blocked)", legend: "blocked"},
+				{expr: "max(codexlb_pool_benched)", legend: "benched"},
+				{expr: "max(codexlb_pool_paused)", legend: "paused"},
 			},
 		},
-		runningTotal("Refusals", "Requests refused for quota or credits.", "codexlb_quota_failures_total{"+bothMatchers+"}", who, idLegend),
-		runningTotal("Errors by class", "Failures other than refusals.", "codexlb_errors_total{"+accountMatcher+"}", "codexlb_error_class", "{{codexlb_error_class}}"),
+		runningTotal("Failed requests", "Requests that failed for want of an account.", overTime("max(codexlb_pool_failed_requests_total)", "failed")),
+		runningTotal("Refusals", "Requests refused for quota or credits.", byAccount(withName(total("codexlb_quota_failures_total{"+bothMatchers+"}", who)))),
+		runningTotal("Errors by class", "Failures other than refusals.", totalBy("codexlb_errors_total{"+accountMatcher+"}", "codexlb_error_class")),
+	}, metricWindowGraphs(windows[:2]))
+}
+
+func metricWindowGraphs(kinds []string) (panels []panel) {
+	for _, kind := range kinds {
+		panels = append(panels, windowGraph(kind, byAccount(withName(ofWindow("codexlb_rate_limit_used_percent", kind)))))
 	}
+	return panels
+}
+
+func ofWindow(metric, kind string) string {
+	return fmt.Sprintf("max by (%s) (%s{%s, codexlb_window=%q})", who, metric, bothMatchers, kind)
+}
+
+func metricUsage() []panel {
+	table := func(title string, first column, sum func(counter string) string) panel {
+		return panel{
+			title: title, size: wide, empty: "No usage is reported",
+			about: "What was used since quotalog started. The cost is codex-lb's estimate, and needs the store.",
+		}.withColumns(first,
+			column{title: "Cost", expr: sum("codexlb_usage_cost_usd_total"), format: asDollars, order: descending},
+			column{title: "Requests", expr: sum("codexlb_usage_requests_total"), format: asCount},
+			column{title: "Failed", expr: sum("codexlb_usage_failed_total"), format: asCount},
+			column{title: "Input tokens", expr: sum("codexlb_usage_input_tokens_total"), format: asTokens},
+			column{title: "Cached tokens", expr: sum("codexlb_usage_cached_tokens_total"), format: asTokens},
+			column{title: "Output tokens", expr: sum("codexlb_usage_output_tokens_total"), format: asTokens},
+		)
+	}
+	// Instances that read one store count the same requests.
+	sum := func(counter, by string) string {
+		return fmt.Sprintf("max by (%[1]s) (sum by (%[1]s, instance) (%[2]s))", by, counter)
+	}
+	return ofThePresent(
+		table("Usage by API key", column{title: "API key", label: "key", format: asName},
+			func(counter string) string { return byKey(sum(counter, "codexlb_api_key_id, codexlb_api_key_name")) }),
+		table("Usage by model", column{title: "Model", label: "codexlb_model", format: asName},
+			func(counter string) string { return sum(counter, "codexlb_model") }),
+	)
 }
 
 func health() []panel {
 	rate := func(metric, legend string) query {
 		return query{expr: "rate(" + metric + "[$__rate_interval])", legend: legend + "{{instance}}"}
 	}
-	quarter := size{6, 8}
+	byStage := func(metric string) []query {
+		return overTime("sum by (codexlb_stage) (rate("+metric+"[$__rate_interval]))", "{{codexlb_stage}}")
+	}
 	panels := []panel{
 		{
 			title: "Lag", about: "How far the delivered entries are behind the clock. A few seconds is normal.",
@@ -166,18 +128,34 @@ func health() []panel {
 			unit: units.BytesPerSecondSI, look: lines(), queries: []query{rate("quotalog_read_bytes_total", "")},
 		},
 		{
-			title: "Lines read", about: "Lines of input read. Few of them give an entry.",
-			unit: units.CountsPerSecond, look: lines(), queries: []query{rate("quotalog_read_lines_total", "")},
+			title: "Records read", about: "Lines of files and rows of the store. Few of them give an entry.",
+			unit: units.CountsPerSecond, look: lines(), queries: []query{rate("quotalog_read_lines_total", "lines "), rate("quotalog_read_rows_total", "rows ")},
+		},
+		{
+			title: "Unreadable inputs", about: "While an input cannot be read, quotalog's answers may be wrong.",
+			unit: units.Short, look: counts().AxisSoftMax(1), queries: overTime("quotalog_input_unreadable", "{{instance}}"),
+		},
+		{
+			title: "Into each stage", about: "The records that each stage of the chain was given.",
+			unit: units.CountsPerSecond, look: lines(), queries: byStage("quotalog_stage_in_total"),
+		},
+		{
+			title: "Out of each stage", about: "The records that each stage of the chain passed on.",
+			unit: units.CountsPerSecond, look: lines(), queries: byStage("quotalog_stage_out_total"),
 		},
 		{
 			title: "Delivery", about: "Entries that Loki accepted, and entries sent again after a failed push.",
 			unit: units.CountsPerSecond, look: lines(),
 			queries: []query{rate("quotalog_entries_delivered_total", "delivered "), rate("quotalog_entries_retried_total", "retried ")},
 		},
-		runningTotal("Entries refused", "Entries that Loki refused for good, or that were too old to send.", "quotalog_entries_refused_total", "codexlb_reason", "{{codexlb_reason}}"),
-		runningTotal("Lines skipped", "Lines, or parts of them, that could not be used.", "quotalog_skipped_total", "codexlb_reason", "{{codexlb_reason}}"),
-		runningTotal("Format drift", "Things in the input that quotalog did not understand.", "quotalog_drift_findings_total", "codexlb_drift_kind", "{{codexlb_drift_kind}}"),
-		runningTotal("Attribute overflows", "Values shown as `_overflow` because their attribute reached its cap.", "quotalog_attribute_overflows_total", "codexlb_attribute", "{{codexlb_attribute}}"),
+		{
+			title: "Accounts from the store", about: "1 while the accounts are those of codex-lb's store. At 0 they are only those that the logs have shown, so idle and paused ones are missing.",
+			unit: units.Short, look: counts().AxisSoftMax(1), queries: overTime("codexlb_pool_listed", "{{instance}}"),
+		},
+		runningTotal("Entries refused", "Entries that Loki refused for good, or that were too old to send.", totalBy("quotalog_entries_refused_total", "codexlb_reason")),
+		runningTotal("Lines skipped", "Lines, or parts of them, that could not be used.", totalBy("quotalog_skipped_total", "codexlb_reason")),
+		runningTotal("Format drift", "Things in the input that quotalog did not understand.", totalBy("quotalog_drift_findings_total", "codexlb_drift_kind")),
+		runningTotal("Attribute overflows", "Values shown as `_overflow` because their attribute reached its cap.", totalBy("quotalog_attribute_overflows_total", "codexlb_attribute")),
 	}
 	for i := range panels {
 		panels[i].size = quarter

@@ -12,14 +12,19 @@ import (
 // panel holds what all types of panel have. The SDK gives each type a builder
 // of its own, so these are set on what that has built.
 type panel struct {
-	title, about, unit string
+	title, about string
+	// unit is left out on tables, where it would turn an id of digits into a number.
+	unit string
 	// empty is shown in place of a missing value.
 	empty   string
 	size    size
 	look    cog.Builder[dashboard.Panel]
 	queries []query
+	// present makes the panel end now, also on a range such as Today that ends in the future.
+	present bool
 
 	id     uint32
+	place  dashboard.GridPos
 	source source
 }
 
@@ -27,19 +32,37 @@ type panel struct {
 type size struct{ w, h uint32 }
 
 var (
-	tile  = size{4, 4}
-	third = size{8, 8}
-	half  = size{12, 8}
-	wide  = size{24, 8}
-	tall  = size{24, 14}
+	tile    = size{5, 3}
+	quarter = size{6, 8}
+	third   = size{8, 8}
+	half    = size{12, 8}
+	wide    = size{24, 8}
+	tall    = size{24, 12}
+	// lead is as high as three tiles, which stand beside it in pairs.
+	lead = size{14, 9}
 )
+
+// ofThePresent marks panels that show only how things stand.
+func ofThePresent(panels ...panel) []panel {
+	for i := range panels {
+		panels[i].present = true
+	}
+	return panels
+}
 
 type query struct {
 	expr, legend string
 	instant      bool
+	// lines is the most that a log query gives.
+	lines int64
 }
 
-func instant(expr string) []query { return []query{{expr: expr, instant: true}} }
+func instant(exprs ...string) (queries []query) {
+	for _, expr := range exprs {
+		queries = append(queries, query{expr: expr, instant: true})
+	}
+	return queries
+}
 
 func overTime(expr, legend string) []query { return []query{{expr: expr, legend: legend}} }
 
@@ -50,11 +73,16 @@ func (p panel) Build() (dashboard.Panel, error) {
 		return built, err
 	}
 	built.Id, built.Title, built.Description, built.Datasource = &p.id, &p.title, &p.about, new(p.source.ref())
-	built.GridPos = &dashboard.GridPos{W: p.size.w, H: p.size.h}
+	built.GridPos = &p.place
+	if p.present {
+		built.TimeFrom, built.HideTimeOverride = new(recent), new(true)
+	}
 	if built.FieldConfig == nil {
 		built.FieldConfig = dashboard.NewFieldConfigSource()
 	}
-	built.FieldConfig.Defaults.Unit = &p.unit
+	if p.unit != "" {
+		built.FieldConfig.Defaults.Unit = &p.unit
+	}
 	if p.empty != "" {
 		built.FieldConfig.Defaults.NoValue = &p.empty
 	}
@@ -88,8 +116,12 @@ func (s source) target(ref string, q query) cog.Builder[variants.Dataquery] {
 		if q.instant {
 			kind = loki.LokiQueryTypeInstant
 		}
-		return loki.NewDataqueryBuilder().RefId(ref).Datasource(s.ref()).EditorMode(loki.QueryEditorModeCode).
+		target := loki.NewDataqueryBuilder().RefId(ref).Datasource(s.ref()).EditorMode(loki.QueryEditorModeCode).
 			Expr(q.expr).LegendFormat(q.legend).QueryType(string(kind))
+		if q.lines != 0 {
+			target.MaxLines(q.lines)
+		}
+		return target
 	}
 	target := prometheus.NewDataqueryBuilder().RefId(ref).Datasource(s.ref()).EditorMode(prometheus.QueryEditorModeCode).
 		Expr(q.expr).LegendFormat(q.legend)
