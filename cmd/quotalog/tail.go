@@ -46,7 +46,7 @@ func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 
 	opts, err := s.daemonOptions(ctx, diag, filepath.Join(folder, name))
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // being stopped is no failure
+		return nil // being stopped is no failure
 	} else if err != nil {
 		return err
 	}

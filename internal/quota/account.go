@@ -34,7 +34,9 @@ type Account struct {
 	Last429 time.Time `json:"last_429,omitzero"`
 	// Inferred says that only its hold has told of the latest refusal.
 	Inferred bool `json:"inferred,omitzero"`
-	// HoldKept says that the hold has outlasted the readings that should have lifted it.
+	// LiftableAt is the time of the first reading after the hold, and HoldKept
+	// says that a request has passed the account over since.
+	LiftableAt   int64  `json:"liftable_at,omitzero"`
 	HoldKept     bool   `json:"hold_kept,omitzero"`
 	Unauthorized streak `json:"unauthorized,omitzero"`
 

@@ -11,9 +11,8 @@ import (
 // A hold is codex-lb's answer to a 429. It tells the second of the 429 and an
 // end, but not whether that was a refusal or a throttle, nor of which limit.
 
-// In seconds: the least that codex-lb guesses for a 429 which says nothing of
-// its end, and the age at which it calls a reading stale.
-const shortestGuess, longestPoll = 30, 180
+// shortestGuess is the least that codex-lb guesses, in seconds, for a 429 which says nothing of its end.
+const shortestGuess = 30
 
 // AtHold reports whether t's failure can be the 429 of the second refusedAt. A
 // busy codex-lb sums an attempt up some seconds late, so its whole span counts.
@@ -105,9 +104,9 @@ func (a *Account) benched(now int64) bool {
 		return false
 	}
 	// A hold until a window's reset is lifted at the first selection after a
-	// newer reading, unless codex-lb has been restarted.
+	// newer reading, but only by the process that saw the 429.
 	_, cause := a.resettingAt(m.HeldUntil)
-	if cause != nil && m.RefusedAt != 0 && !a.HoldKept && a.find(turn.Codex).ReadAt.Unix() > m.RefusedAt+1 {
+	if cause != nil && a.LiftableAt != 0 && !a.HoldKept {
 		return false
 	}
 	return !slices.ContainsFunc(a.Limits, func(l *Limit) bool {
@@ -117,11 +116,28 @@ func (a *Account) benched(now int64) bool {
 	})
 }
 
-// keepHolds notes the holds that codex-lb has not lifted although it had no account for t.
+// noteLiftable finds the first reading of codex after a hold.
+func (p *Pool) noteLiftable(a *Account) {
+	m := &a.Member
+	if a.LiftableAt == 0 && m.Standing == turn.Held && m.RefusedAt != 0 && a.find(turn.Codex).ReadAt.Unix() > m.RefusedAt+1 {
+		a.LiftableAt, p.noneLiftable = a.find(turn.Codex).ReadAt.Unix(), false
+	}
+}
+
+// keepHolds notes the holds that codex-lb has left standing when it chose an account for t, or found none.
 func (p *Pool) keepHolds(t *turn.Turn) {
+	if p.noneLiftable {
+		return
+	}
+	p.noneLiftable = true
 	for _, a := range p.Accounts {
-		if m := &a.Member; m.Standing == turn.Held && !a.HoldKept && t.Time.Unix() > m.RefusedAt+longestPoll && a.modelFamily(t.Model) == turn.Codex {
-			a.HoldKept, p.inStep = true, false
+		if a.LiftableAt == 0 || a.Member.Standing != turn.Held {
+			continue
+		}
+		p.noneLiftable = false
+		chosen := t.Account == a.ID && t.Seat == a.Seat
+		if cmp.Or(t.Started, t.Time).Unix() > a.LiftableAt && a.modelFamily(t.Model) == turn.Codex && a.HoldKept == chosen {
+			a.HoldKept, p.inStep = !chosen, false
 		}
 	}
 }

@@ -85,7 +85,7 @@ func (p *Pool) stand(a *Account, t *turn.Turn) {
 		p.announce(a, codex, t.Time, codex.blockIfFull(t, now))
 	}
 	if refused {
-		a.Inferred, a.HoldKept = false, false
+		a.Inferred, a.LiftableAt, a.HoldKept = false, 0, false
 		a.explainHold(t)
 	}
 }

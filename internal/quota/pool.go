@@ -31,6 +31,8 @@ type Pool struct {
 	inStep bool
 	// news holds the changes and shifts that the caller has yet to get.
 	news []slog.Record
+	// noneLiftable saves a look at every account for each request.
+	noneLiftable bool
 }
 
 // Apply takes in one turn, once log time has reached it, and gives the changes
@@ -52,11 +54,12 @@ func (p *Pool) Apply(t *turn.Turn) (news []slog.Record, reason skip.Reason) {
 			break
 		}
 		reason = p.apply(a, t)
+		p.noteLiftable(a)
 		if p.due = earliest(p.due, a.due(p.Now)); p.inStep {
 			p.shift(a, p.Now)
 		}
 	}
-	if t.Failure != nil && t.Failure.Class == turn.NoAccount && !t.Undated {
+	if (t.Usage != nil || t.Failure != nil && t.Failure.Class == turn.NoAccount) && !t.Undated {
 		p.keepHolds(t)
 	}
 	if !p.inStep && !p.Now.IsZero() {

@@ -199,6 +199,24 @@ func TestTheStoresRules(t *testing.T) {
 			},
 			[]string{"21 blocked quota 5h 5000"}, pool.Benched,
 		},
+		"or goes to another": {
+			func(s *scene) {
+				s.pollSpark(10, 97, 5000)
+				s.hold(20, 5000)
+				s.poll(70, 10, 9000)
+				s.as("", "", "r").stored(80, turn.Turn{Kind: turn.Completion, Started: sceneTime(75), Usage: &turn.Usage{}})
+			},
+			[]string{"21 blocked quota 5h 5000"}, pool.Benched,
+		},
+		"but not if that began before the reading": {
+			func(s *scene) {
+				s.pollSpark(10, 97, 5000)
+				s.hold(20, 5000)
+				s.poll(70, 10, 9000)
+				s.as("", "", "r").stored(80, turn.Turn{Kind: turn.Completion, Started: sceneTime(60), Usage: &turn.Usage{}})
+			},
+			[]string{"21 blocked quota 5h 5000"}, pool.OK,
+		},
 		"credits carry a full window until they are spent": {
 			func(s *scene) { s.pollCredits(10, 5); s.served(20, 30); s.pollCredits(70, 0); s.pollCredits(130, 9) },
 			[]string{"70 blocked quota 5h 9000", "130 unblocked early"}, pool.OnCredits,

@@ -98,11 +98,6 @@ func TestEveryMetric(t *testing.T) {
 	}
 	now, reset := float64(start.Unix()), float64(hours.ResetAt.Unix())
 	assert.Equal(t, scraped{
-		"quotalog_read_rows_total":       6,
-		"quotalog_input_unreadable":      1,
-		"quotalog_stage_in_total track":  8,
-		"quotalog_stage_out_total track": 9,
-
 		"codexlb_rate_limit_limit_reached a codex s":      1,
 		"codexlb_rate_limit_limit_reached a spark s":      1,
 		"codexlb_rate_limit_used_percent a codex s 5h":    100,
@@ -150,7 +145,11 @@ func TestEveryMetric(t *testing.T) {
 		"codexlb_usage_cost_usd_total k bot cli m":        0.5,
 	}, got.with("codexlb_"))
 	assert.Subset(t, got, scraped{
-		"quotalog_read_bytes_total": 100, "quotalog_read_lines_total": 4, "quotalog_skipped_total bad_json": 3,
+		"quotalog_read_rows_total":       6,
+		"quotalog_input_unreadable":      1,
+		"quotalog_stage_in_total track":  8,
+		"quotalog_stage_out_total track": 9,
+		"quotalog_read_bytes_total":      100, "quotalog_read_lines_total": 4, "quotalog_skipped_total bad_json": 3,
 		"quotalog_entries_delivered_total": 7, "quotalog_entries_retried_total": 2, "quotalog_entries_refused_total too_old": 5,
 		"quotalog_delivery_failing": 1,
 	})
