@@ -30,7 +30,7 @@ func Forecast(opts Options) pipeline.Stage {
 		switch v := value.(type) {
 		case *turn.Turn:
 			if model.Turn(v) && health.Due.IsZero() {
-				health.checkBy(nextCheck(r.Time))
+				health.checkAfter(r.Time)
 			}
 		case *pool.Loss:
 			if model.Loss(v); v.ForWantOfAccount() {

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// checkEvery is the step of the forecasts that decide whether the pool is running dry.
-	checkEvery = 5 * time.Minute
+	// checkEvery is the step of the forecasts that decide whether the pool is
+	// running dry. It is halved while that is about to change.
+	checkEvery = 10 * time.Minute
 	// A pool is running dry if it will be empty within dryWithin, and then stays
 	// so while that is within dryStaysWithin.
 	dryWithin, dryStaysWithin = 6 * time.Hour, 8 * time.Hour
@@ -72,7 +73,15 @@ func (h *health) checkBy(t time.Time) {
 	}
 }
 
-func nextCheck(t time.Time) time.Time { return t.Truncate(checkEvery).Add(checkEvery) }
+func (h *health) step() time.Duration {
+	if h.Dry.Flips.IsZero() {
+		return checkEvery
+	}
+	return checkEvery / 2
+}
+
+// checkAfter plans the first regular check after a time.
+func (h *health) checkAfter(t time.Time) { h.checkBy(t.Truncate(h.step()).Add(h.step())) }
 
 func isLow(t pool.Totals) bool { return 3*t.Available <= t.Accounts }
 
@@ -87,14 +96,14 @@ func (h *health) check(m *forecast.Model) *pool.HealthChange {
 		h.Low.On, h.Dry.On = isLow(totals), dry(dryWithin)
 	default:
 		h.Low.set(isLow(totals), now, lowDamping)
-		if now.Truncate(checkEvery).Equal(now) {
+		if now.Truncate(h.step()).Equal(now) {
 			h.Dry.set(h.Dry.On && dry(dryStaysWithin) || !h.Dry.On && dry(dryWithin), now, dryDamping)
 		}
 	}
 	h.Checked, h.Due = now, time.Time{}
 	h.checkBy(h.Low.Flips)
 	if h.Dry != (latch{}) || m.Busy(now.Unix()) {
-		h.checkBy(nextCheck(now))
+		h.checkAfter(now)
 	}
 	if totals.Accounts == 0 && (!m.Listed || h.State == "") {
 		return nil // accounts that the logs no longer show may well be there
@@ -121,7 +130,7 @@ func (h *health) enter(m *forecast.Model, totals pool.Totals, now time.Time) *po
 		return nil
 	}
 	c := &pool.HealthChange{Snapshot: pool.Snapshot{Time: now, Totals: totals, Listed: m.Listed}, Was: h.State}
-	carried := min(m.EarlyFailures(), h.Failed)
+	carried := min(m.RecentFailures(now.Unix()), h.Failed)
 	if c.Was != "" {
 		c.WasSeconds, c.FailedRequests = now.Unix()-h.Since.Unix(), h.Failed-carried
 	}

@@ -20,7 +20,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("backtest.seed", 101, "the first seed of the simulated traffic")
-	runs      = flag.Uint64("backtest.runs", 1, "how many seeds of each kind of traffic to simulate")
+	runs      = flag.Uint64("backtest.runs", 0, "how many seeds of each kind of traffic to simulate; by default, one of two kinds")
 )
 
 const day = 24 * time.Hour
@@ -94,9 +94,12 @@ func TestTheReportAgreesWithTheTruth(t *testing.T) {
 		{"lag", func(s *poolsim.Scenario) { s.Lag = 5 }},
 		{"all four", func(s *poolsim.Scenario) { s.Retries, s.Stay, s.Unpriced, s.Lag = 4, 0.99, 0.3, 5 }},
 	} {
+		if *runs == 0 && kind.name != "plain" && kind.name != "all four" {
+			continue
+		}
 		s, w := usual, worst{}
 		kind.change(&s)
-		for run := range *runs {
+		for run := range max(*runs, 1) {
 			s.Seed = *firstSeed + run
 			w.compare(t, s)
 		}

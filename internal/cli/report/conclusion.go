@@ -51,7 +51,7 @@ func (v view) advice() string {
 				plans = append(plans, "one "+planName(w.Add))
 			}
 		}
-		if plans == nil {
+		if plans == nil || v.End-v.Start < weekPeriod {
 			return ""
 		}
 		return fmt.Sprintf("The same demand would have fitted with %s account fewer.", strings.Join(plans, " or "))
@@ -59,9 +59,15 @@ func (v view) advice() string {
 	more := slices.DeleteFunc(slices.Clone(v.WhatIf), func(w WhatIf) bool { return w.Count != 1 })
 	slices.SortStableFunc(more, func(a, b WhatIf) int { return cmp.Compare(a.FailedRequests, b.FailedRequests) })
 	for i, w := range more {
-		saved := percent(1 - float64(w.FailedRequests)/float64(*v.FailedRequests))
+		saved := "about " + percent(1-float64(w.FailedRequests)/float64(*v.FailedRequests))
+		switch w.FailedRequests {
+		case 0:
+			saved = "all"
+		case *v.FailedRequests:
+			saved = "none"
+		}
 		if i == 0 {
-			plans = append(plans, fmt.Sprintf("One more %s account would have saved about %s of them", planName(w.Add), saved))
+			plans = append(plans, fmt.Sprintf("One more %s account would have saved %s of them", planName(w.Add), saved))
 		} else {
 			plans = append(plans, fmt.Sprintf("one more %s, %s", planName(w.Add), saved))
 		}

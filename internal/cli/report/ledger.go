@@ -60,9 +60,12 @@ type tally struct {
 type uses map[string]*use
 
 type use struct {
-	Name     string  `json:"name,omitzero"`
-	Requests int64   `json:"requests,omitzero"`
-	CostUSD  float64 `json:"cost_usd,omitzero"`
+	Name     string `json:"name,omitzero"`
+	Requests int64  `json:"requests"`
+	// Unserved counts those that found no account, and Priced those that had a cost.
+	Unserved int64   `json:"failed_requests"`
+	Priced   int64   `json:"priced_requests"`
+	CostUSD  float64 `json:"cost_usd"`
 }
 
 func (u uses) add(id string, more use, limit int) {
@@ -76,6 +79,8 @@ func (u uses) add(id string, more use, limit int) {
 	}
 	one.Name = more.Name
 	one.Requests += more.Requests
+	one.Unserved += more.Unserved
+	one.Priced += more.Priced
 	one.CostUSD += more.CostUSD
 }
 
@@ -121,7 +126,9 @@ func (l *ledger) turn(t *turn.Turn) {
 		if u.Failed == "" {
 			served.Requests = 1
 		}
-		if u.CostUSD == 0 && t.Kind == turn.Completion && !t.Prewarm {
+		if u.CostUSD > 0 {
+			served.Priced = 1
+		} else if t.Kind == turn.Completion && !t.Prewarm {
 			h.Unpriced++
 		}
 		h.add(pool.CallerOf(t), served)
@@ -139,15 +146,16 @@ func (l *ledger) hear(now int64) {
 func (l *ledger) loss(loss *pool.Loss) {
 	l.History.Loss(loss)
 	at := loss.FailedAt.Unix()
-	h := l.hour(at)
-	h.add(loss.Caller, use{Requests: 1})
+	h, lost := l.hour(at), use{Requests: 1}
 	h.Failed++
 	if loss.ForWantOfAccount() {
 		if h.Unserved == nil {
 			h.Unserved = make([]int64, hour/minute)
 		}
 		h.Unserved[uint64(at)%hour/minute]++
+		lost.Unserved = 1
 	}
+	h.add(loss.Caller, lost)
 }
 
 func (h *tally) add(c pool.Caller, more use) {

@@ -55,6 +55,6 @@ func (r *Report) explainGaps(l *ledger) {
 		r.note("%s found no account while the pool had one: a model's own limit, a scoped key or a short hold. The what-if leaves that as it is.", count(n, "request"))
 	}
 	if r.UnpricedRequests > 0 {
-		r.note("%s had no cost. Costs leave that out; sizes and the what-if assume the mean.", count(r.UnpricedRequests, "request"))
+		r.note("%s had no cost. Costs leave that out; sizes and the what-if assume their model's mean.", count(r.UnpricedRequests, "request"))
 	}
 }

@@ -108,7 +108,7 @@ func Build(s *state.State, since, now time.Time) *Report {
 		return r
 	}
 	r.countRequests(l.Hours[first:])
-	r.addWhatIfs(review)
+	r.addWhatIfs(review, l.Hours[first:])
 	r.explainGaps(l)
 	return r
 }

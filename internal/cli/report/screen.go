@@ -99,7 +99,7 @@ func (v view) outages() string {
 		}
 		rows = append(rows, row{left(moment(o.From)), left(until), right(length(seconds(i))), right(known(o.FailedRequests))})
 	}
-	out := v.Table(append([]row{header(rows[0], "OUTAGE FROM (UTC)", "UNTIL", "LENGTH", "FAILED")}, rows...), 0)
+	out := v.Table(append([]row{header(rows[0], "OUTAGE FROM", "UNTIL", "LENGTH", "FAILED")}, rows...), 0)
 	if len(rest) > 0 {
 		var restSeconds int64
 		for _, i := range rest {

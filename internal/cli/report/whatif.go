@@ -15,10 +15,36 @@ type WhatIf struct {
 	OutageSeconds  int64  `json:"outage_seconds"`
 }
 
+// minPeriod is the length of the shortest window, and weekPeriod nearly that of the usual long one.
+const minPeriod, weekPeriod = 5 * hour, 6 * 24 * hour
+
 var whatIfCounts = []int{-1, 1, 2}
 
-func (r *Report) addWhatIfs(review *forecast.Review) {
-	replay := review.Replay()
+// lostPrices gives, by the hour, what a request that found no account would have cost, going by its model.
+func (r *Report) lostPrices(hours []*tally) map[int64]float64 {
+	prices := map[int64]float64{}
+	for _, h := range hours {
+		var usd, requests float64
+		for _, model := range r.Models {
+			if lost := h.Models[model.ID]; lost != nil && model.Priced > 0 {
+				usd += float64(lost.Unserved) * model.CostUSD / float64(model.Priced)
+				requests += float64(lost.Unserved)
+			}
+		}
+		if requests > 0 {
+			prices[h.From] = usd / requests
+		}
+	}
+	return prices
+}
+
+func (r *Report) addWhatIfs(review *forecast.Review, hours []*tally) {
+	if r.End-r.Start < minPeriod {
+		r.note("There is no what-if for less than %d hours.", minPeriod/hour)
+		return
+	}
+	prices := r.lostPrices(hours)
+	replay := review.Replay(func(at int64) float64 { return prices[at/hour*hour] })
 	if replay == nil {
 		r.note("There is no what-if: no window has moved enough to tell its size.")
 		return

@@ -56,6 +56,6 @@ func length(seconds int64) string {
 	return screen.Span(seconds)
 }
 
-func moment(unix int64) string { return time.Unix(unix, 0).UTC().Format("Mon Jan _2 15:04") }
+func moment(unix int64) string { return time.Unix(unix, 0).Format("Mon Jan _2 15:04") }
 
 func planName(plan string) string { return cmp.Or(plan, "unknown") }

@@ -53,16 +53,21 @@ var traffic = []struct {
 // loads scale the traffic of successive runs.
 var loads = []float64{1.05, 0.8, 1.3}
 
-// judged gives a chain whose heartbeats go to the judge.
+// judged gives a chain whose heartbeats go to the judge. Only those at its steps get forecasts.
 func judged(j *judge) slog.Handler {
-	all := stages.Default(stages.Options{})
-	all = all[:slices.IndexFunc(all, func(s pipeline.Stage) bool { return s.Name() == "describe" })]
-	return pipeline.Chain(pipeline.JSON(nil), append(all, pipeline.Func(func(_ context.Context, r slog.Record, _ slog.Handler) error {
-		if s := pool.SnapshotOf(r); s != nil {
-			j.beat(s)
-		}
-		return nil
-	}))...)
+	var opts stages.Options
+	judge := func(all bool) pipeline.Stage {
+		return pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
+			if s := pool.SnapshotOf(r); s != nil && (all || s.Time.Unix()%step != 0) {
+				j.beat(s)
+			} else if !all {
+				return next.Handle(ctx, r)
+			}
+			return nil
+		})
+	}
+	return pipeline.Chain(pipeline.JSON(nil), stages.Select(opts), stages.Normalize(opts), stages.Reduce(opts), stages.Classify(),
+		stages.Dedupe(opts), stages.Track(opts), judge(false), stages.Settle(opts), stages.Forecast(opts), judge(true))
 }
 
 func backtest(t *testing.T, s poolsim.Scenario, runs uint64) map[string]*score {

@@ -3,7 +3,7 @@ package forecast
 import "math"
 
 // How much the calendar trusts what it has seen. docs/forecast.md says how these were chosen.
-var (
+const (
 	// hourPrior is the hours of average traffic that each hour of the day starts with.
 	hourPrior = 0.1
 	// dayPrior is the hours of usual traffic that each part of the week starts with.
@@ -15,7 +15,9 @@ var (
 	// The surge is that of the last minutes, which lose half their weight in
 	// surgeLife. Half of it is gone after surgeFade.
 	surgeLife = 20.0 * minute
-	surgeFade = 60.0 * minute
+	surgeFade = 45.0 * minute
+	// idleWeight is the share of the mean demand with which an idle hour counts in a window's pace.
+	idleWeight = 0.1
 )
 
 const hoursOfWeek = week / hour
@@ -25,6 +27,8 @@ const hoursOfWeek = week / hour
 type calendar struct {
 	// from and to bound the hours that it rests on.
 	from, to int64
+	// until is when the next calendar is due.
+	until int64
 	// price is the mean cost of a turn.
 	price float64
 	// perFailure is the demand that one failed request stands for. It is 0 if
@@ -59,8 +63,12 @@ func (c *calendar) seen(d *demand, n, start, now int64) traffic {
 }
 
 func newCalendar(d *demand, now int64, counting bool) *calendar {
-	c := &calendar{to: now / hour * hour}
-	c.from = c.to - Memory
+	step := int64(6 * hour)
+	if start := d.start(now/step*step - Memory); start == 0 || now/step*step-start < 2*day {
+		step = hour // a young calendar has much to learn from each
+	}
+	c := &calendar{to: now / step * step}
+	c.from, c.until = c.to-Memory, c.to+step
 	start := d.start(c.from)
 	if start == 0 || start >= c.to {
 		c.price = nominalPrice
@@ -83,7 +91,7 @@ func (c *calendar) summed() *calendar {
 	for h, rate := range c.rates {
 		weight := 1.0
 		if c.mean > 0 {
-			weight = windowFloor + rate/c.mean
+			weight = idleWeight + rate/c.mean
 		}
 		c.before[h+1] = c.before[h] + weight
 	}

@@ -33,7 +33,7 @@ func eras(samples []sample, price float64) []era {
 }
 
 func (e era) enough() bool {
-	return len(e.samples) >= eraSamples && e.points >= eraPoints && e.samples[len(e.samples)-1].To-e.samples[0].From >= eraSeconds
+	return len(e.samples) >= eraSamples && e.size(eraPoints) > 0 && e.samples[len(e.samples)-1].To-e.samples[0].From >= eraSeconds
 }
 
 // differ reports whether the sizes are far apart, and most samples of each era lie beyond most of the other's.
@@ -41,7 +41,9 @@ func differ(a, b era, price float64) bool {
 	if a.rate() > b.rate() {
 		a, b = b, a
 	}
-	return b.rate() >= changeFactor*a.rate() && quantile(a.samples, 0.75, price) < quantile(b.samples, 0.25, price)
+	return b.rate() >= changeFactor*a.rate() && b.value*a.rate() >= eraPoints &&
+		quantile(b.samples, 0.5, price) >= changeFactor*quantile(a.samples, 0.5, price) &&
+		quantile(b.samples, 0.25, price) > quantile(a.samples, 0.75, price)
 }
 
 func (s sample) rate(price float64) float64 { return float64(s.Points) / s.Work.value(price) }

@@ -29,6 +29,8 @@ type meter struct {
 	// sums holds what Samples gave for one calendar.
 	sums    evidence
 	sumsFor *calendar
+	// fillsAt is when the latest run of the model filled the window, or 0.
+	fillsAt int64
 }
 
 // cycle is a window from its first use to its reset.

@@ -20,6 +20,7 @@ type Model struct {
 	// Accounts is sorted by id, then seat.
 	Accounts []*account `json:"accounts,omitempty"`
 	Demand   demand     `json:"demand,omitzero"`
+	Prices   prices     `json:"prices,omitempty"`
 	Listed   bool       `json:"listed,omitzero"`
 	// CountedAt is the time of the newest turn from codex-lb's list of requests.
 	CountedAt int64 `json:"counted_at,omitzero"`
@@ -29,11 +30,10 @@ type Model struct {
 	Failing streak `json:"failing,omitzero"`
 
 	// span, if not 0, is how long to keep everything, as a [History] needs.
-	span   int64
-	index  map[seat]*account
-	latest *calendar
-	tanks  []tank
-	stocks supply
+	span          int64
+	index         map[seat]*account
+	latest        *calendar
+	buffer, spare buffer
 }
 
 type streak struct {
@@ -44,9 +44,10 @@ type streak struct {
 // noticeLag is how long a pool can be empty before its readings show it.
 const noticeLag = 15 * minute
 
-// EarlyFailures counts the requests that failed just before the pool was seen to be empty.
-func (m *Model) EarlyFailures() int64 {
-	if m.EmptySince == 0 || m.EmptySince != m.Failing.Since {
+// RecentFailures counts the latest requests that all found no account. They may
+// be of an outage that no reading has shown yet.
+func (m *Model) RecentFailures(now int64) int64 {
+	if now-m.Failing.Since > noticeLag {
 		return 0
 	}
 	return m.Failing.Count
@@ -199,10 +200,15 @@ func (m *Model) Turn(t *turn.Turn) (served bool) {
 func (m *Model) workOf(t *turn.Turn) (work, source) {
 	if u := t.Usage; u != nil {
 		by := source{u.KeyID, u.KeyName, t.Model, true}
-		if u.CostUSD <= 0 && t.Kind == turn.Completion && !t.Prewarm {
-			return work{Unpriced: 1}, by
+		switch usd := min(u.CostUSD, maxCost); {
+		case usd > 0:
+			m.Prices.add(t.Model, m.Now, usd)
+			return work{USD: float32(usd)}, by
+		case t.Kind == turn.Completion && !t.Prewarm:
+			return m.Prices.guess(t.Model, m.Now), by
+		default:
+			return work{}, by
 		}
-		return work{USD: float32(min(max(u.CostUSD, 0), maxCost))}, by
 	}
 	ofTurn := func(r turn.Reading) bool { return r.Family == turn.Codex && !r.Polled && !r.FromHeaders }
 	if m.Now-m.CountedAt > day && slices.ContainsFunc(t.Readings, ofTurn) {
@@ -287,9 +293,9 @@ func (m *Model) read(a *account, kind string, minutes int64, used float64, reset
 // maxHistory bounds the samples and the cycles of a window whose readings jump about.
 const maxHistory = 20_000
 
-// calendar gives that of the present hour.
+// calendar gives the one that is in force at a time.
 func (m *Model) calendar(now int64) *calendar {
-	if m.latest == nil || m.latest.to != now/hour*hour {
+	if m.latest == nil || now < m.latest.to || now >= m.latest.until {
 		m.latest = newCalendar(&m.Demand, now, m.counting(now))
 	}
 	return m.latest

@@ -1,8 +1,6 @@
 package forecast
 
 import (
-	"slices"
-
 	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
@@ -14,39 +12,46 @@ const (
 	minWatch = 10 * minute
 	// reach is how many times further a forecast may look than it has watched.
 	reach = 8
+	// The pool's alarm has to hold with this share of the demand too, in twice the time.
+	margin = 0.85
+	// A window's own pace overrules the model if it needs only this share of the time to its reset.
+	clearPace = 0.5
 )
-
-var margin = 1.0
 
 // Annotate fills in a snapshot's sizes and forecasts.
 func (m *Model) Annotate(s *pool.Snapshot) {
 	now := s.Time.Unix()
-	if len(m.Accounts) == 0 { // a state from before the model has only the rows
-		m = &Model{}
-		for _, r := range s.Rows {
-			if r.Family == turn.Codex {
-				m.Shift(&pool.Shift{Time: s.Time, Row: r})
-			}
-		}
-	}
+	var modelled int64
+	s.Totals.ExhaustsAt, modelled = m.predict(now, Horizon, true)
 	c := m.calendar(now)
 	for i := range s.Rows {
 		r := &s.Rows[i]
-		a := m.find(r.Account, r.Seat)
 		for j := range r.Windows {
 			w := &r.Windows[j]
 			if r.Available() && w.Used != nil {
 				w.ExhaustsAt = c.fillsAt(now, *w.Used, w.ResetAt-w.Minutes*minute, w.ResetAt)
 			}
-			if a != nil && r.Family == turn.Codex && a.meter(w.Kind) != nil {
-				w.SizeUSD = a.meter(w.Kind).evidence(c).sizeUSD()
+			meter := m.meterOf(r, w.Kind)
+			if meter == nil {
+				continue
+			}
+			w.SizeUSD = meter.evidence(c).sizeUSD()
+			switch {
+			case r.Available() && meter.fillsAt != 0 && meter.fillsAt < w.ResetAt:
+				w.ExhaustsAt = max(meter.fillsAt, now+1)
+			case w.ExhaustsAt < modelled && float64(w.ExhaustsAt-now) > clearPace*float64(w.ResetAt-now):
+				w.ExhaustsAt = 0
 			}
 		}
 	}
-	s.Totals.ExhaustsAt = m.ExhaustsAt(now, Horizon)
 }
 
-var windowFloor = 0.1
+func (m *Model) meterOf(r *pool.Row, kind string) *meter {
+	if a := m.find(r.Account, r.Seat); a != nil && r.Family == turn.Codex {
+		return a.meter(kind)
+	}
+	return nil
+}
 
 // fillsAt gives when a window fills if it goes on taking the share of the
 // pool's demand that it has taken since its start, or 0 unless that is before its reset.
@@ -72,45 +77,62 @@ func (c *calendar) fillsAt(now int64, used float64, start, resetAt int64) int64 
 // ExhaustsAt gives when no account would be available, if that is within some
 // seconds. It gives 0 if none is now, or there is too little evidence.
 func (m *Model) ExhaustsAt(now, within int64) int64 {
+	at, _ := m.predict(now, within, false)
+	return at
+}
+
+// predict also gives up to when sizes and demand were known, or 0. With windows
+// set, it runs that far in any case, and leaves in each meter when it filled.
+func (m *Model) predict(now, within int64, windows bool) (emptyAt, horizon int64) {
+	for _, a := range m.Accounts {
+		for _, w := range a.Meters {
+			w.fillsAt = 0
+		}
+	}
 	if len(m.Accounts) == 0 || m.EmptySince != 0 {
-		return 0
+		return 0, 0
 	}
 	c := m.calendar(now)
 	start := m.Demand.start(c.from)
-	if start == 0 || now-start < minWatch {
-		return m.exhaustsByPace(now, within)
-	}
 	p := m.supply(now, func(w *meter) float64 {
 		e := w.evidence(c)
 		return e.size(usablePoints) * (1 - e.outside()) // outside use leaves less for the pool
 	})
-	if p == nil {
-		return m.exhaustsByPace(now, within)
+	if p == nil || start == 0 || now-start < minWatch {
+		return 0, 0
 	}
-	o := c.outlook(&m.Demand, start, now)
-	return p.emptyAt(now, now+min(within, reach*(now-start)), o.rate)
+	o, spare := c.outlook(&m.Demand, start, now), m.spare.copy(p)
+	horizon = now + min(within, reach*(now-start))
+	if emptyAt = p.emptyAt(now, horizon, o.rate, windows); emptyAt != 0 {
+		if spare.emptyAt(now, now+2*(emptyAt-now)+quarter, func(at int64) float64 { return margin * o.rate(at) }, false) == 0 {
+			return 0, horizon
+		}
+	}
+	return emptyAt, horizon
 }
 
-// emptyAt runs the supply forward. Steps are short at first, where minutes matter.
-func (p supply) emptyAt(now, horizon int64, rate func(at int64) float64) int64 {
-	for from := now; from < horizon; {
+// emptyAt runs the supply forward until it is first empty or, if whole is set,
+// to the horizon. Steps are short at first, where minutes matter.
+func (p supply) emptyAt(now, horizon int64, rate func(at int64) float64, whole bool) (first int64) {
+	for from := now; from < horizon && (first == 0 || whole); {
 		step := int64(hour)
 		if from-now < 2*hour {
 			step = quarter
 		}
-		to := min((from/step+1)*step, horizon)
-		if at, _ := p.drain(from, to, margin*rate((from+to)/2)); at != 0 {
-			return max(at, now+1)
+		to := (from/step + 1) * step
+		if at, _ := p.drain(from, min(to, horizon), rate((from+to)/2)); at != 0 && first == 0 {
+			first = max(at, now+1)
 		}
 		from = to
 	}
-	return 0
+	return first
 }
 
 // supply gives the accounts as they stand, or nil if no window has a size. It
 // is valid until the next call.
 func (m *Model) supply(now int64, sizeOf func(*meter) float64) supply {
-	m.tanks, m.stocks = m.tanks[:0], m.stocks[:0]
+	b := &m.buffer
+	b.tanks, b.stocks = b.tanks[:0], b.stocks[:0]
 	var known peers
 	for _, a := range m.Accounts {
 		for _, w := range a.Meters {
@@ -118,13 +140,13 @@ func (m *Model) supply(now int64, sizeOf func(*meter) float64) supply {
 			if size > 0 && !w.Absent {
 				known.add(a.Plan, w, size)
 			}
-			m.tanks = append(m.tanks, tank{size: size, seconds: w.Seconds})
+			b.tanks = append(b.tanks, tank{size: size, seconds: w.Seconds})
 		}
 	}
 	if known == nil {
 		return nil
 	}
-	rest := m.tanks
+	rest := b.tanks
 	for _, a := range m.Accounts {
 		s := stock{tanks: rest[:0], endless: a.HasCredits}
 		for i, w := range a.Meters {
@@ -134,6 +156,7 @@ func (m *Model) supply(now int64, sizeOf func(*meter) float64) supply {
 			}
 			if t.left = t.size; c.Used > 0 && !c.over(now) {
 				t.left, t.resetAt = t.size*roomLeft(c.Used), c.ResetAt
+				t.fills = &w.fillsAt
 			}
 			if t.size > 0 && !w.Absent {
 				s.tanks = append(s.tanks, t)
@@ -147,41 +170,10 @@ func (m *Model) supply(now int64, sizeOf func(*meter) float64) supply {
 				s.outUntil = never
 			}
 		}
-		m.stocks = append(m.stocks, s)
+		b.stocks = append(b.stocks, s)
 	}
-	return m.stocks
+	return b.stocks
 }
 
 // roomLeft gives the share of a window that is left. A reading is rounded down.
 func roomLeft(used float64) float64 { return max(99.5-used, 0) / 100 }
-
-// exhaustsByPace is the forecast until sizes and demand are known. For each kind
-// of window, it takes all to be of one size, and the demand to be the sum of their paces.
-func (m *Model) exhaustsByPace(now, within int64) (soonest int64) {
-	for kind, seconds := range usualSeconds {
-		pace, points := 0.0, 0.0
-		for _, a := range m.Accounts {
-			if w := a.meter(kind); w != nil && w.current().ResetAt > now {
-				c := w.current()
-				pace += c.Used / float64(max(now-(c.ResetAt-w.Seconds), w.Seconds/10))
-				points += c.Used
-			}
-		}
-		if points < usablePoints {
-			continue
-		}
-		p := m.supply(now, func(w *meter) float64 {
-			if w.Kind == kind {
-				return 100
-			}
-			return 0
-		})
-		if p == nil || slices.ContainsFunc(p, func(s stock) bool { return len(s.tanks) == 0 && s.outUntil <= now }) {
-			continue
-		}
-		if at := p.emptyAt(now, now+min(within, seconds), func(int64) float64 { return pace }); at != 0 && (soonest == 0 || at < soonest) {
-			soonest = at
-		}
-	}
-	return soonest
-}

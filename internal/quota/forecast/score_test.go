@@ -69,7 +69,7 @@ func (s *score) String() string {
 	a, b := s.figures(ours), s.figures(naive)
 	return fmt.Sprintf("%d | %.0f / %.0f | %.0f / %.0f | %.0f / %.0f | %d / %d", s.events,
 		a.medianError, b.medianError, a.missed, b.missed, a.falseAlarms, b.falseAlarms,
-		s.alarms[ours]/60, s.alarms[naive]/60)
+		s.alarms[ours]*step/3600, s.alarms[naive]*step/3600)
 }
 
 // cycle is one window from its start to its reset.
@@ -100,6 +100,9 @@ func (j *judge) score(name string) *score {
 	return j.scores[name]
 }
 
+// step is how often forecasts are judged, in seconds. Outcomes are known to the minute.
+const step = 600
+
 func (j *judge) beat(s *pool.Snapshot) {
 	now := s.Time.Unix()
 	for i := range s.Rows {
@@ -109,9 +112,9 @@ func (j *judge) beat(s *pool.Snapshot) {
 			}
 		}
 	}
-	if s.Totals.Available > 0 {
+	if s.Totals.Available > 0 && now%step == 0 {
 		j.pool = append(j.pool, guess{now, [2]int64{s.Totals.ExhaustsAt, naivePool(s)}})
-	} else if len(j.pool) > 0 {
+	} else if s.Totals.Available == 0 && len(j.pool) > 0 {
 		j.score("pool").events++
 		j.settlePool(now, now)
 	}
@@ -140,7 +143,7 @@ func (j *judge) window(r *pool.Row, w pool.Window, now int64) {
 	case filled && len(c.guesses) > 0:
 		score.events++
 		settle(now)
-	case !filled && r.Available():
+	case !filled && r.Available() && now%step == 0:
 		c.guesses = append(c.guesses, guess{now, [2]int64{w.ExhaustsAt, naiveWindow(w, now)}})
 	}
 }

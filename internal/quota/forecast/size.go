@@ -6,6 +6,8 @@ const (
 	// A window's size serves the forecast from a few points on, and is shown from more.
 	usablePoints = 4
 	shownPoints  = 10
+	// minTurns keeps one jump of the reading from being a size.
+	minTurns = 5
 	// A sample holds outside use if it has this many times the points that its
 	// work explains, and half a point more. Models differ by less.
 	outsideFactor = 1.5
@@ -16,13 +18,13 @@ const (
 // evidence adds samples up.
 type evidence struct {
 	// value, usd and points are of the samples that hold no outside use.
-	value, usd, points  float64
-	allValue, allPoints float64
+	value, usd, points, turns float64
+	allValue, allPoints       float64
 }
 
 // size gives what the whole window holds, or 0 on fewer than so many points.
 func (e evidence) size(points float64) float64 {
-	if e.points < points {
+	if e.points < points || e.turns < minTurns {
 		return 0
 	}
 	return 100 * e.value / e.points
@@ -52,6 +54,7 @@ func (e *evidence) add(s sample, price float64, outside bool) {
 	e.allPoints += float64(s.Points)
 	if !outside {
 		e.value += value
+		e.turns += value / price
 		e.usd += float64(s.Work.USD)
 		e.points += float64(s.Points)
 	}
@@ -80,21 +83,28 @@ func holdsOutside(samples []sample, i int, rate, price float64) bool {
 }
 
 // weigh finds the samples that agree on a size. Outside use only ever adds
-// points, so it drops those with too many until the rest stand.
+// points, so it drops those with too many until the rest stand. Its first guess
+// counts each sample by its work, of which outside use has little.
 func weigh(samples []sample, price float64) (e evidence) {
+	var values, sizes float64
 	for _, s := range samples {
-		e.add(s, price, false)
+		value := s.Work.value(price)
+		values += value
+		sizes += value * value / float64(s.Points)
+	}
+	rate := 0.0
+	if sizes > 0 {
+		rate = values / sizes
 	}
 	for range 8 {
-		var kept evidence
-		rate := e.rate()
+		e = evidence{}
 		for i, s := range samples {
-			kept.add(s, price, holdsOutside(samples, i, rate, price))
+			e.add(s, price, holdsOutside(samples, i, rate, price))
 		}
-		if kept.points == e.points {
+		if math.Abs(e.rate()-rate) <= rate/50 {
 			break
 		}
-		e = kept
+		rate = e.rate()
 	}
 	return e
 }

@@ -9,6 +9,8 @@ const never = math.MaxInt64
 type tank struct {
 	size, left       float64
 	seconds, resetAt int64
+	// fills, if not nil, gets the time at which the tank is empty, unless it is renewed first.
+	fills *int64
 }
 
 // stock is an account: its windows, and the time until which it is out whatever they hold.
@@ -29,7 +31,7 @@ func (s *stock) settle(now int64) (next int64) {
 		if t.resetAt > now {
 			next = min(next, t.resetAt)
 		} else if t.resetAt != 0 {
-			t.left, t.resetAt = t.size, 0
+			t.left, t.resetAt, t.fills = t.size, 0, nil
 		}
 		if t.left < s.room && !s.endless {
 			s.room = max(t.left, 0)
@@ -53,6 +55,25 @@ func (s *stock) spend(now int64, amount float64) {
 
 // supply is the pool as tanks that demand drains.
 type supply []stock
+
+// buffer is the memory of a supply, since a forecast is made every few minutes.
+type buffer struct {
+	tanks  []tank
+	stocks supply
+}
+
+// copy gives a supply that drains apart from p, and notes no fills.
+func (b *buffer) copy(p supply) supply {
+	b.tanks, b.stocks = b.tanks[:0], append(b.stocks[:0], p...)
+	for i, s := range p {
+		for _, t := range s.tanks {
+			t.fills = nil
+			b.tanks = append(b.tanks, t)
+		}
+		b.stocks[i].tanks = b.tanks[len(b.tanks)-len(s.tanks):]
+	}
+	return b.stocks
+}
 
 // settle gives the pool's room, and the next time at which that can grow.
 func (p supply) settle(now int64) (room float64, next int64) {
@@ -99,6 +120,16 @@ func (p supply) spendOnCredit(now int64, amount float64) {
 	p.spend(now, amount, room)
 }
 
+func (p supply) noteFills(now int64) {
+	for i := range p {
+		for j := range p[i].tanks {
+			if t := &p[i].tanks[j]; t.fills != nil && t.left <= 0 {
+				*t.fills, t.fills = now, nil
+			}
+		}
+	}
+}
+
 // drain serves demand at a rate from one time to another. It gives the first time
 // at which the pool was empty, or 0, and the seconds for which it was.
 func (p supply) drain(now, to int64, rate float64) (emptyAt, seconds int64) {
@@ -118,6 +149,7 @@ func (p supply) drain(now, to int64, rate float64) (emptyAt, seconds int64) {
 			if room > 0 {
 				now += int64(room / rate)
 			}
+			p.noteFills(now)
 			if emptyAt == 0 {
 				emptyAt = now
 			}

@@ -18,10 +18,11 @@ type Outcome struct {
 // Replay runs the period's demand through the pool as it was, or as it might have been.
 type Replay struct {
 	*Review
-	demand *demand
-	known  peers
-	start  supply
-	events []event
+	demand    *demand
+	known     peers
+	start     supply
+	events    []event
+	lostPrice func(at int64) float64
 }
 
 // event is something that happened to an account whatever the pool's demand.
@@ -34,9 +35,10 @@ type event struct {
 
 const everyone = -1
 
-// Replay gives nil if no window's size is known.
-func (r *Review) Replay() *Replay {
-	p := &Replay{Review: r, demand: r.demand()}
+// Replay gives nil if no window's size is known. lostPrice gives what the
+// requests that failed around a time would have cost each, or 0 for the mean.
+func (r *Review) Replay(lostPrice func(at int64) float64) *Replay {
+	p := &Replay{Review: r, demand: r.demand(), lostPrice: lostPrice}
 	for _, a := range r.Accounts {
 		for _, w := range a.Windows {
 			if size := w.eras[len(w.eras)-1].size(usablePoints); size > 0 {
@@ -158,10 +160,7 @@ func (p *Replay) addEarlyResets() {
 // Run gives the outcome with so many more accounts of a plan, unused at the
 // start. A count of -1 leaves out the one of that plan that did the most work.
 func (p *Replay) Run(plan string, count int) (o Outcome) {
-	pool := slices.Clone(p.start)
-	for i := range pool {
-		pool[i].tanks = slices.Clone(pool[i].tanks)
-	}
+	pool := new(buffer).copy(p.start)
 	for range count {
 		pool = append(pool, stock{tanks: p.known.unused(plan)})
 	}
@@ -183,7 +182,8 @@ func (p *Replay) Run(plan string, count int) (o Outcome) {
 		}
 		s := p.demand.at(now / quarter)
 		seconds := float64(min(p.to, (now/quarter+1)*quarter) - max(p.from, now/quarter*quarter))
-		_, empty := pool.drain(now, to, (s.Work.value(p.price)+float64(s.Failed)*p.price/p.Attempts)/seconds)
+		lost := float64(s.Failed) / p.Attempts * cmp.Or(p.lostPrice(now), p.price)
+		_, empty := pool.drain(now, to, (s.Work.value(p.price)+lost)/seconds)
 		o.OutageSeconds += float64(empty)
 		o.Failed += (float64(s.Served)*p.Attempts + float64(s.Failed)) * float64(empty) / seconds
 		now = to

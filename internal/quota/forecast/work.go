@@ -7,7 +7,7 @@ const nominalPrice = 0.1
 // work is what some turns used.
 type work struct {
 	USD float32 `json:"usd,omitzero"`
-	// Unpriced counts the turns that had no cost.
+	// Unpriced counts the turns that had no cost, of a model whose price is not known either.
 	Unpriced float32 `json:"unpriced,omitzero"`
 }
 
