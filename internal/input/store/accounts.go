@@ -112,6 +112,7 @@ func changesSince(q queries, known members, d dating) ([]change, error) {
 		return nil, err
 	}
 	var changes []change
+	var rows map[string]rowTimes
 	gone := maps.Clone(known)
 	for _, a := range accounts {
 		delete(gone, a.handle)
@@ -119,11 +120,12 @@ func changesSince(q queries, known members, d dating) ([]change, error) {
 		if a.member == was || !isKnown && a.Standing == turn.Removed && d.watching {
 			continue
 		}
-		first, last, err := rowsOf(q, a.handle, d.now)
-		if err != nil {
-			return nil, err
+		if rows == nil {
+			if rows, err = readRowTimes(q, d.now); err != nil {
+				return nil, err
+			}
 		}
-		changes = append(changes, d.steps(was, a, first, last)...)
+		changes = append(changes, d.steps(was, a, rows[a.handle])...)
 	}
 	for handle, was := range gone {
 		changes = append(changes, change{max(d.earliest, d.now), handle, was.with(turn.Removed)})
@@ -133,7 +135,7 @@ func changesSince(q queries, known members, d dating) ([]change, error) {
 }
 
 // steps leads from what an account was, if anything, to what it is.
-func (d dating) steps(was member, a account, firstRow, lastRow instant) (steps []change) {
+func (d dating) steps(was member, a account, rows rowTimes) (steps []change) {
 	earliest := d.earliest
 	add := func(at instant, m member) {
 		if m != was {
@@ -141,7 +143,7 @@ func (d dating) steps(was member, a account, firstRow, lastRow instant) (steps [
 			steps = append(steps, change{earliest, a.handle, m})
 		}
 	}
-	seen := lastRow + 1
+	seen := rows.last + 1
 	if d.watching {
 		seen = d.now
 	}
@@ -155,7 +157,7 @@ func (d dating) steps(was member, a account, firstRow, lastRow instant) (steps [
 			joined += second // it is cut to the second, and must not go back before the last look
 		}
 		// Postgres fills created_at in by its own time zone, and a merge hands an account older rows.
-		add(min(joined, firstRow), a.with(turn.Active))
+		add(min(joined, rows.first), a.with(turn.Active))
 	}
 	if a.RefusedAt != was.RefusedAt && a.RefusedAt != 0 {
 		refused := a.member
@@ -172,20 +174,26 @@ func (d dating) steps(was member, a account, firstRow, lastRow instant) (steps [
 	return steps
 }
 
-// rowsOf gives the times of an account's first and last rows up to now; forever and never if it has none.
-func rowsOf(q queries, handle string, now instant) (first, last instant, err error) {
-	first = forever
+// rowTimes are the stamps of an account's first and last rows; forever and never if it has none.
+type rowTimes struct{ first, last instant }
+
+// readRowTimes gives every account's, up to now.
+func readRowTimes(q queries, now instant) (map[string]rowTimes, error) {
+	sql := "select a.id"
 	for _, t := range []table{usageHistory, requestLogs} {
-		for _, order := range []string{"asc", "desc"} {
-			err := q.each(func(r row) {
-				if at := r.time(0); at != never {
-					first, last = min(first, at), max(last, at)
-				}
-			}, t.sql(`select STAMP from TABLE where account_id = $1 and STAMP < $2 order by STAMP `+order+` limit 1`), handle, now+1)
-			if err != nil {
-				return 0, 0, err
-			}
+		// A range, so that Postgres cannot choose to search the index of all stamps for the account.
+		for _, order := range []string{"account_id, STAMP", "account_id desc, STAMP desc"} {
+			sql += t.sql(`, (select STAMP from TABLE where account_id between a.id and a.id and STAMP < $1 order by ` + order + ` limit 1)`)
 		}
 	}
-	return first, last, nil
+	all := map[string]rowTimes{}
+	return all, q.each(func(r row) {
+		times := rowTimes{forever, never}
+		for column := 1; column < r.width(); column++ {
+			if at := r.time(column); at != never {
+				times = rowTimes{min(times.first, at), max(times.last, at)}
+			}
+		}
+		all[string(r.bytes(0))] = times
+	}, sql+" from accounts a", now+1)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/quotalog/quotalog/internal/testkit/storetest"
+	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/pipeline/source"
 	"github.com/quotalog/quotalog/pipeline/state"
@@ -288,6 +290,32 @@ func TestPostgresCommitsLateAndRestarts(t *testing.T) {
 	s.Add(served(a, 41))
 	assert.Equal(t, []string{"41 a completion"}, r.at(50))
 	assert.Empty(t, r.Progress().Unreadable)
+}
+
+func TestStoreThatAppearsLateSendsNoHistory(t *testing.T) {
+	t.Parallel()
+	s, path := storetest.SQLite(t), filepath.Join(t.TempDir(), "store.db")
+	s.Add(a, served(a, 1), served(a, 30))
+	r := newRig(t, path).follow(nil)
+	assert.Empty(t, r.at(10))
+	other := storetest.SQLite(t)
+	other.Add(b, served(b, 20))
+	_, err := pipeline.Replay(t.Context(), slog.DiscardHandler, nil, pipeline.Options{State: r.state, Sources: []source.Source{newRig(t, other.Arg).Source}})
+	require.NoError(t, err)
+	require.NoError(t, os.Rename(s.Arg, path))
+	assert.Equal(t, []string{"20 a active", "census", "30 a completion"}, r.at(40))
+}
+
+func TestUnexplainedHolds(t *testing.T) {
+	t.Parallel()
+	s := storetest.SQLite(t)
+	s.Add(a, b, c, poll(a, 1, 100), poll(b, 1, 99))
+	s.SetStatus(a, "rate_limited", at(500), at(2))
+	s.SetStatus(b, "rate_limited", at(500), at(3))
+	s.SetStatus(c, "rate_limited", at(50), at(4))
+	refusals, err := UnexplainedHolds(t.Context(), fileAt(s.Arg), at(100))
+	require.NoError(t, err)
+	assert.Equal(t, []time.Time{at(3).Local()}, refusals)
 }
 
 func TestStoresKeepSeparatePositions(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/pipeline/source"
 )
@@ -60,6 +61,9 @@ func (r *reader) poll(ctx context.Context, now time.Time) (err error) {
 			return err
 		}
 		r.checked = true
+	}
+	if !r.pos.Begun { // other sources may have gone on while this one could not be read
+		r.run.LogTime = later(r.run.LogTime, pipeline.LogTime(r.run.State))
 	}
 	version, start := r.db.version(ctx), r.pos.Start
 	if version == "" || version != r.looked || !r.pos.Begun {
