@@ -47,6 +47,7 @@ render-packages:
 # Time each command against inflating alone, on a folder of archives or a synthetic 300 MB.
 bench folder="":
     go test ./internal/testkit/bench -run '^$' -bench 'Commands|Chain' -benchtime 7x -timeout 1h -archive '{{ if folder == "" { "" } else { join(invocation_directory(), folder) } }}'
+    go test ./internal/testkit/bench -run '^$' -bench Store -benchtime 5x -timeout 1h
     go test ./internal/testkit/bench -run '^$' -bench 'StartUp|PassThrough'
 
 # Run each fuzzer in turn.
