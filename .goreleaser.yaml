@@ -18,6 +18,7 @@ archives:
       - dashboards/*.json
       - dashboards/alerts/*.yaml
       - deploy/*.service
+      - deploy/grants.sql
       - fixtures/incident.jsonl
       - fixtures/README.md
 checksum:
