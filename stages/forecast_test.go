@@ -183,11 +183,12 @@ func TestRunningDryComesBeforeAnOutageAndLasts(t *testing.T) {
 	w.play(t, poolsim.Scenario{Seed: 5, Days: 14, Plans: []string{"prolite", "prolite"}, Shape: poolsim.Steady, Load: 1.4}, nil)
 	outages := 0
 	for _, c := range w.changes {
-		if c.Totals.State == pool.Empty {
+		switch c.Totals.State {
+		case pool.Empty:
 			outages++
 			assert.Equal(t, pool.RunningDry, c.Was)
 			assert.InDelta(t, 6*3600, c.WasSeconds, 2.5*3600)
-		} else if c.Totals.State == pool.RunningDry {
+		case pool.RunningDry:
 			assert.InDelta(t, c.Time.Unix()+3*3600, c.Totals.ExhaustsAt, 3*3600)
 		}
 	}

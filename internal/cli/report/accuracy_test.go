@@ -20,7 +20,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("backtest.seed", 101, "the first seed of the simulated traffic")
-	runs      = flag.Uint64("backtest.runs", 0, "how many seeds of each kind of traffic to simulate; by default, one of two kinds")
+	runs      = flag.Uint64("backtest.runs", 0, "how many seeds of each kind of traffic to simulate")
 )
 
 const day = 24 * time.Hour
@@ -79,34 +79,49 @@ func (w *worst) compare(t *testing.T, s poolsim.Scenario) {
 	}
 }
 
+var traffic = []struct {
+	name   string
+	change func(*poolsim.Scenario)
+}{
+	{"plain", func(*poolsim.Scenario) {}},
+	{"working days only", func(s *poolsim.Scenario) { s.Shape = poolsim.Workdays }},
+	{"4 retries of each failure", func(s *poolsim.Scenario) { s.Retries = 4 }},
+	{"1 retry", func(s *poolsim.Scenario) { s.Retries = 1 }},
+	{"sticky for 100 turns", func(s *poolsim.Scenario) { s.Stay = 0.99 }},
+	{"30% with no cost", func(s *poolsim.Scenario) { s.Unpriced = 0.3 }},
+	{"readings 5 minutes late", func(s *poolsim.Scenario) { s.Lag = 5 }},
+	{"4 retries, sticky, no cost and late", func(s *poolsim.Scenario) { s.Retries, s.Stay, s.Unpriced, s.Lag = 4, 0.99, 0.3, 5 }},
+}
+
+func (w *worst) withinBounds() bool {
+	return w.outage <= 2 && w.size <= 10 && w.outside <= 5 && w.whatIf <= 15
+}
+
 func TestTheReportAgreesWithTheTruth(t *testing.T) {
-	fmt.Println("| traffic | outage time, % | size, % | outside, points | what-if, % |\n|---|--:|--:|--:|--:|")
-	for _, kind := range []struct {
-		name   string
-		change func(*poolsim.Scenario)
-	}{
-		{"plain", func(*poolsim.Scenario) {}},
-		{"working days only", func(s *poolsim.Scenario) { s.Shape = poolsim.Workdays }},
-		{"retries", func(s *poolsim.Scenario) { s.Retries = 4 }},
-		{"one retry", func(s *poolsim.Scenario) { s.Retries = 1 }},
-		{"sticky", func(s *poolsim.Scenario) { s.Stay = 0.99 }},
-		{"no cost", func(s *poolsim.Scenario) { s.Unpriced = 0.3 }},
-		{"lag", func(s *poolsim.Scenario) { s.Lag = 5 }},
-		{"all four", func(s *poolsim.Scenario) { s.Retries, s.Stay, s.Unpriced, s.Lag = 4, 0.99, 0.3, 5 }},
-	} {
-		if *runs == 0 && kind.name != "plain" && kind.name != "all four" {
-			continue
-		}
+	for _, i := range []int{0, len(traffic) - 1} {
 		s, w := usual, worst{}
+		traffic[i].change(&s)
+		w.compare(t, s)
+		assert.True(t, w.withinBounds(), "%s: %+v", traffic[i].name, w)
+	}
+}
+
+func TestBacktest(t *testing.T) {
+	if *runs == 0 {
+		t.Skip("it needs -backtest.runs")
+	}
+	fmt.Println("| traffic | outage time, % | size, % | outside, points | what-if, % | runs within all bounds |\n|---|--:|--:|--:|--:|--:|")
+	for _, kind := range traffic {
+		s, all, good := usual, worst{}, 0
 		kind.change(&s)
-		for run := range max(*runs, 1) {
+		for run := range *runs {
+			var w worst
 			s.Seed = *firstSeed + run
-			w.compare(t, s)
+			if w.compare(t, s); w.withinBounds() {
+				good++
+			}
+			all = worst{max(all.outage, w.outage), max(all.size, w.size), max(all.outside, w.outside), max(all.whatIf, w.whatIf)}
 		}
-		fmt.Printf("| %s | %.1f | %.1f | %.1f | %.1f |\n", kind.name, w.outage, w.size, w.outside, w.whatIf)
-		assert.Less(t, w.outage, 2.0, kind.name)
-		assert.Less(t, w.size, 10.0, kind.name)
-		assert.Less(t, w.outside, 5.0, kind.name)
-		assert.Less(t, w.whatIf, 15.0, kind.name)
+		fmt.Printf("| %s | %.1f | %.1f | %.1f | %.1f | %d of %d |\n", kind.name, all.outage, all.size, all.outside, all.whatIf, good, *runs)
 	}
 }

@@ -36,10 +36,10 @@ func (v view) verdict() string {
 	case *v.Requests == 0:
 		return text + ", and had no requests."
 	case *v.FailedRequests == 0:
-		return fmt.Sprintf("%s. None of %s failed for want of an account.", text, count(*v.Requests, "request"))
+		return fmt.Sprintf("%s. None of %s failed for want of an account.", text, requests(*v.Requests))
 	default:
 		return fmt.Sprintf("%s. %s of %s (%s) failed for want of an account.", text,
-			number(*v.FailedRequests), count(*v.Requests, "request"), percent(float64(*v.FailedRequests)/float64(*v.Requests)))
+			number(*v.FailedRequests), requests(*v.Requests), percent(float64(*v.FailedRequests)/float64(*v.Requests)))
 	}
 }
 
@@ -64,7 +64,7 @@ func (v view) advice() string {
 		case 0:
 			saved = "all"
 		case *v.FailedRequests:
-			saved = "none"
+			saved = "hardly any"
 		}
 		if i == 0 {
 			plans = append(plans, fmt.Sprintf("One more %s account would have saved %s of them", planName(w.Add), saved))

@@ -52,9 +52,9 @@ func (r *Report) explainGaps(l *ledger) {
 		r.note("Too little evidence for a window's size: %s. A size needs 10 points of use with costs.", screen.Count(unsized, "account"))
 	}
 	if n := *r.FailedRequests - r.failedInOutages(); n > 0 {
-		r.note("%s found no account while the pool had one: a model's own limit, a scoped key or a short hold. The what-if leaves that as it is.", count(n, "request"))
+		r.note("%s found no account while the pool had one: a model's own limit, a scoped key, or an outage too short for a poll to see. The what-if leaves that as it is.", requests(n))
 	}
 	if r.UnpricedRequests > 0 {
-		r.note("%s had no cost. Costs leave that out; sizes and the what-if assume their model's mean.", count(r.UnpricedRequests, "request"))
+		r.note("%s had no cost. Costs leave that out; sizes and the what-if assume their model's mean.", requests(r.UnpricedRequests))
 	}
 }

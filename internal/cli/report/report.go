@@ -167,7 +167,7 @@ func shares(hours []*tally, of func(*tally) uses) (list []Share, costs map[strin
 
 // countRequests also gives each outage the failures of the minutes that it touches.
 func (r *Report) countRequests(hours []*tally) {
-	var requests, failed, unserved int64
+	var all, failed, unserved int64
 	for i := range r.Outages {
 		r.Outages[i].FailedRequests = new(int64(0))
 	}
@@ -187,9 +187,9 @@ func (r *Report) countRequests(hours []*tally) {
 		}
 	}
 	for _, key := range r.Keys {
-		requests += key.Requests
+		all += key.Requests
 	}
-	r.Requests, r.FailedRequests, r.OtherFailures = &requests, &unserved, new(failed-unserved)
+	r.Requests, r.FailedRequests, r.OtherFailures = &all, &unserved, new(failed-unserved)
 }
 
 // failedInOutages leaves out the requests that found no account although the pool had one.

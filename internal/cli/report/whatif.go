@@ -24,15 +24,15 @@ var whatIfCounts = []int{-1, 1, 2}
 func (r *Report) lostPrices(hours []*tally) map[int64]float64 {
 	prices := map[int64]float64{}
 	for _, h := range hours {
-		var usd, requests float64
+		var usd, failed float64
 		for _, model := range r.Models {
 			if lost := h.Models[model.ID]; lost != nil && model.Priced > 0 {
 				usd += float64(lost.Unserved) * model.CostUSD / float64(model.Priced)
-				requests += float64(lost.Unserved)
+				failed += float64(lost.Unserved)
 			}
 		}
-		if requests > 0 {
-			prices[h.From] = usd / requests
+		if failed > 0 {
+			prices[h.From] = usd / failed
 		}
 	}
 	return prices
@@ -53,7 +53,7 @@ func (r *Report) addWhatIfs(review *forecast.Review, hours []*tally) {
 	failed, seconds := float64(r.failedInOutages()), float64(r.OutageSeconds)
 	if math.Abs(model.Failed-failed) > max(model.Failed, failed)/2+0.02*float64(*r.Requests) {
 		r.note("There is no what-if: run on the pool as it was, the model fails %s where %s did.",
-			count(int64(model.Failed), "request"), number(int64(failed)))
+			requests(int64(model.Failed)), number(int64(failed)))
 		return
 	}
 	if review.Attempts > 1 {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/cli/screen"
@@ -20,9 +19,11 @@ func number(n int64) string {
 	return text
 }
 
-func count(n int64, noun string) string {
-	_, noun, _ = strings.Cut(screen.Count(n, noun), " ")
-	return number(n) + " " + noun
+func requests(n int64) string {
+	if n == 1 {
+		return "1 request"
+	}
+	return number(n) + " requests"
 }
 
 // about rounds an estimate to two digits.

@@ -40,7 +40,7 @@ func (s Style) Table(rows [][]Cell, flexible int) string {
 		for j, c := range row {
 			if j == flexible {
 				c.Text = cutLabel(c.Text, room)
-			} else if c.Right {
+			} else if c.Right && c.Text != "" {
 				c.Text = columns.FillLeft(c.Text, sizes[j])
 			}
 			lines[i].cells[j] = s.cell(c.Color, c.Text)

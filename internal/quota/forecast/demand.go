@@ -72,34 +72,49 @@ func (d *demand) price(from, to int64) float64 {
 // Clients retry while the pool is empty. It shows as more failures just inside
 // an outage than turns just outside it.
 const (
-	// edge is how many slots to each side count as near.
-	edge = 2
 	// A smaller surplus than this is within the swings of traffic.
 	retriesFrom = 1.5
+	// The nearest minutes have to agree, since a burst of demand is no retrying.
+	// They show less, because retries take a while to pile up.
+	nearRetriesFrom = 1.2
 	// minEdgeTurns is the traffic below which a surplus says nothing.
 	minEdgeTurns = 10
 )
 
 // attempts gives how many failed requests stand for one turn, between two slots.
 func (d *demand) attempts(from, to int64) float64 {
+	if surplus := d.surplus(from, to, hour); surplus >= retriesFrom && d.surplus(from, to, 0) >= nearRetriesFrom {
+		return surplus
+	}
+	return 1
+}
+
+// surplus compares the failures of each slot with the nearest turns, of so many
+// seconds, within half an hour. It gives 0 if there are too few.
+func (d *demand) surplus(from, to int64, seconds float64) float64 {
+	const enough = 4 * minute
 	var failed, expected float64
 	for n := from; n < to; n++ {
 		s := d.at(n)
 		if s.Closed == 0 {
 			continue
 		}
-		var served, open float64
-		for near := max(n-edge, from); near <= min(n+edge, to-1); near++ {
-			served += float64(d.at(near).Served)
-			open += d.at(near).open()
+		served, open := float64(s.Served), s.open()
+		for away := int64(1); away <= 2 && open < max(seconds, enough); away++ {
+			for _, near := range [...]int64{n - away, n + away} {
+				if near >= from && near < to {
+					served += float64(d.at(near).Served)
+					open += d.at(near).open()
+				}
+			}
 		}
-		if open >= quarter/2 {
+		if open >= enough {
 			failed += float64(s.Failed)
 			expected += served * float64(s.Closed) / open
 		}
 	}
-	if expected < minEdgeTurns || failed < retriesFrom*expected {
-		return 1
+	if expected < minEdgeTurns {
+		return 0
 	}
 	return failed / expected
 }

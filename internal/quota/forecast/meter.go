@@ -80,6 +80,9 @@ func (m *meter) begin(c cycle, now int64) {
 	}
 	m.Cycles = append(m.Cycles, c)
 	m.Loose, m.Fill = work{}, fill{From: now, Base: c.Used}
+	if c.Used == 0 { // nothing is rounded yet
+		m.Open.To = m.Open.From
+	}
 }
 
 func (m *meter) closeSample(now int64) {

@@ -10,7 +10,7 @@ import (
 
 // keptSamples is how many samples of a window give its size. They span at least
 // as many hours and points, and few enough to follow a change.
-const keptSamples = 48
+const keptSamples = 32
 
 // Model is what is known of the pool. The zero value is empty, and a model
 // written as JSON and read back behaves exactly as before.

@@ -20,6 +20,8 @@ type stock struct {
 	// endless marks an account that goes on with credits.
 	endless bool
 	room    float64
+	// firstTurn is how much it takes to start a window.
+	firstTurn float64
 }
 
 // settle renews the windows that are due, finds the room, and gives the next
@@ -47,7 +49,7 @@ func (s *stock) spend(now int64, amount float64) {
 	for i := range s.tanks {
 		t := &s.tanks[i]
 		t.left -= amount
-		if t.resetAt == 0 {
+		if t.resetAt == 0 && (t.size-t.left >= s.firstTurn || t.left <= 0) {
 			t.resetAt = now + t.seconds
 		}
 	}

@@ -159,10 +159,27 @@ func (p *Replay) addEarlyResets() {
 
 // Run gives the outcome with so many more accounts of a plan, unused at the
 // start. A count of -1 leaves out the one of that plan that did the most work.
-func (p *Replay) Run(plan string, count int) (o Outcome) {
+func (p *Replay) Run(plan string, count int) (mean Outcome) {
+	for _, turns := range firstTurns {
+		o := p.run(plan, count, turns*p.price)
+		mean.Failed += o.Failed / float64(len(firstTurns))
+		mean.OutageSeconds += o.OutageSeconds / float64(len(firstTurns))
+	}
+	return mean
+}
+
+// A window starts with whichever turn happens to reach the account, and where
+// its resets then fall in the day matters. So an outcome is the mean of several
+// runs, in which windows start after these many turns' worth of demand.
+var firstTurns = [...]float64{0.3, 0.8, 1.5, 3}
+
+func (p *Replay) run(plan string, count int, firstTurn float64) (o Outcome) {
 	pool := new(buffer).copy(p.start)
 	for range count {
 		pool = append(pool, stock{tanks: p.known.unused(plan)})
+	}
+	for i := range pool {
+		pool[i].firstTurn = firstTurn
 	}
 	without := len(pool)
 	if count < 0 {
