@@ -12,6 +12,9 @@ import (
 // maxUsers bounds the keys, and the models, that a fill tells apart.
 const maxUsers = 32
 
+// modelNoise is the share of a window by which a change in the mix of models can put its costs off.
+const modelNoise = 0.1
+
 // source is who sent a turn. Only the store knows the key.
 type source struct {
 	keyID, keyName, model string
@@ -98,6 +101,10 @@ func (m *meter) cause(c *calendar) *pool.Cause {
 		samples := append(slices.Clone(since(m.Samples, f.From)), m.Open)
 		for _, use := range outsideUse(samples, e.rate(), c.price) {
 			inside = max(inside-float64(use.Points)/seen, 0)
+		}
+		// The samples may not reach back to the cycle's start, but its total does.
+		if explained := all * e.rate() / seen; explained < 1-modelNoise {
+			inside = min(inside, explained)
 		}
 		cause.OutsidePercent = new(math.Round(100 * (1 - inside)))
 	}
