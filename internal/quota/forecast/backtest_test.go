@@ -96,7 +96,7 @@ func printRows(name string, scores map[string]*score) {
 }
 
 func TestThePoolsForecastHalvesTheNaiveErrorOnWorkingDays(t *testing.T) {
-	s := backtest(t, traffic[2].Scenario, 2)["pool"]
+	s := backtest(t, traffic[2].Scenario, 3)["pool"]
 	got := s.figures(ours)
 	assert.Less(t, got.medianError, s.figures(naive).medianError/2)
 	assert.Less(t, got.falseAlarms, 20.0)
