@@ -149,7 +149,7 @@ func (f *failures) weigh(t *turn.Turn) *turn.Turn {
 
 // known reports whether another witness has told of t's failure.
 func (f *failures) known(t *turn.Turn, r *testimony) bool {
-	for i := len(f.Told) - 1; i >= 0; i-- {
+	for i := len(f.Told) - 1; i >= 0 && r.Time.Sub(f.Told[i].Time) < 2*sameRequest; i-- {
 		// Each attempt has one outcome, so a second one is another attempt's.
 		if told := &f.Told[i]; (r.Witness == turn.Remark || told.Witness != turn.Outcome && !told.Summed) && r.repeats(told) {
 			told.Summed = told.Summed || r.Witness == turn.Outcome

@@ -21,6 +21,9 @@ func Describe() pipeline.Stage {
 	return pipeline.Named("describe", pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
 		switch value := typed.Value[any](r).(type) {
 		case *turn.Turn:
+			if value.Failure == nil && len(value.Readings) == 0 || !next.Enabled(ctx, slog.LevelError) {
+				return nil
+			}
 			return handleAll(ctx, next, slices.Values(entry.OfTurn(value)))
 		case *pool.Change:
 			return next.Handle(ctx, entry.OfChange(value))

@@ -2,6 +2,7 @@ package field
 
 import (
 	"strings"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 )
@@ -20,13 +21,36 @@ const MaxFamilies = 32
 // leave out prose, e-mail addresses, quotes and terminal escapes, and no type
 // takes a string with a key or a token in it.
 func (t Type) Allows(s string) bool {
+	if s == "" {
+		return false
+	}
+	slot := &recentlyAllowed[(((len(s)*31+int(s[0]))*31+int(s[len(s)/2]))*31+int(s[len(s)-1])+len(t)*97)%len(recentlyAllowed)]
+	if known := slot.Load(); known != nil && known.text == s && known.as == t {
+		return true
+	}
+	ok := t.check(s)
+	if ok {
+		slot.Store(&allowed{t, s})
+	}
+	return ok
+}
+
+// recentlyAllowed saves checking the few accounts, models and plans again for each record.
+var recentlyAllowed [2048]atomic.Pointer[allowed]
+
+type allowed struct {
+	as   Type
+	text string
+}
+
+func (t Type) check(s string) bool {
 	switch t {
 	case Identifier:
 		return spelledFrom(s, &identifierBytes, MaxIdentifier)
 	case Word:
 		return spelledFrom(s, &wordBytes, MaxWord)
 	case Name:
-		return s != "" && len(s) <= MaxName && utf8.ValidString(s) && !holdsSecret(s, false) &&
+		return len(s) <= MaxName && utf8.ValidString(s) && !holdsSecret(s, false) &&
 			!strings.ContainsFunc(s, func(r rune) bool { return r == '@' || !unicode.IsPrint(r) })
 	default:
 		return false
@@ -48,7 +72,7 @@ func alphabet(letters string) (set [256]bool) {
 }
 
 func spelledFrom(s string, set *[256]bool, limit int) bool {
-	if s == "" || len(s) > limit {
+	if len(s) > limit {
 		return false
 	}
 	for i := range len(s) {
