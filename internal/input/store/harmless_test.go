@@ -75,6 +75,41 @@ func TestCheckpointDuringARead(t *testing.T) {
 	}
 }
 
+func TestAFileWithoutAWALIsReadWithNoLock(t *testing.T) {
+	t.Parallel()
+	for _, write := range []string{`update pad set v = 1`, `pragma journal_mode=wal; update pad set v = 1`} {
+		path := filepath.Join(t.TempDir(), "store.db")
+		require.NoError(t, writeAtOnce(path,
+			`create table pad as with recursive n(i) as (select 1 union all select i + 1 from n where i < 2000) select 0 as v, zeroblob(1000) from n`))
+		db, written := &sqlite{path: path}, false
+		var seen map[int64]int
+		require.NoError(t, db.view(t.Context(), func(q queries) error {
+			seen = map[int64]int{}
+			return q.each(func(r row) {
+				if !written {
+					written = assert.NoError(t, writeAtOnce(path, write))
+				}
+				seen[r.int(0)]++
+			}, `select v from pad`)
+		}))
+		db.close()
+		assert.Equal(t, map[int64]int{1: 2000}, seen, write)
+	}
+}
+
+func TestAFileWithoutAWALIsNotReadInMidWrite(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "store.db")
+	writer, err := sqlite3.Open(path)
+	require.NoError(t, err)
+	defer func() { _ = writer.Close() }()
+	require.NoError(t, writer.Exec(`create table pad(v); begin exclusive`))
+
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	assert.ErrorIs(t, (&sqlite{path: path}).view(ctx, func(queries) error { return nil }), context.DeadlineExceeded)
+}
+
 func TestReadsGiveWayToACheckpoint(t *testing.T) {
 	t.Parallel()
 	s := storetest.SQLite(t)

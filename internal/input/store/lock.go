@@ -27,8 +27,8 @@ const (
 	giveWay = time.Second
 )
 
-// fileLock holds the two read locks under which the main file cannot change. A writer
-// waits for neither: it leaves its checkpoint to a later one.
+// fileLock holds the two read locks under which a file in WAL mode cannot change. A
+// writer waits for neither: it leaves its checkpoint to a later one.
 //
 // The first, on the main file, stops the last connection from checkpointing and
 // removing the WAL as it closes. The second, on the -shm file, stops other checkpoints.

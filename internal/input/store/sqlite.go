@@ -22,6 +22,9 @@ type sqlite struct {
 }
 
 func (s *sqlite) view(ctx context.Context, read func(queries) error) error {
+	if done, err := s.viewUnlocked(ctx, read); done {
+		return err
+	}
 	lock, err := lockFiles(ctx, s.path)
 	if err != nil {
 		return err
@@ -31,10 +34,7 @@ func (s *sqlite) view(ctx context.Context, read func(queries) error) error {
 		if err := lock.holdCheckpoints(ctx); err != nil {
 			return err
 		}
-		if version := fileVersion(lock.path); version == "" || version != s.seen {
-			s.close()
-			s.seen = version
-		}
+		s.show(fileVersion(lock.path))
 		err := s.read(lock.path, read)
 		if err == nil && lock.held() {
 			return nil
@@ -43,6 +43,14 @@ func (s *sqlite) view(ctx context.Context, read func(queries) error) error {
 		if lock.held() {
 			return err
 		}
+	}
+}
+
+// show drops the connection, unless it is known to show this version of the files.
+func (s *sqlite) show(version string) {
+	if version == "" || version != s.seen {
+		s.close()
+		s.seen = version
 	}
 }
 
