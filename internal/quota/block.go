@@ -40,6 +40,14 @@ func (b *Block) predates(start time.Time, input string) bool {
 	return b == nil || start.After(latest(b.EvidenceAt, b.Witnesses.atMost(input)))
 }
 
+// noteOutcome takes in the row that sums up the attempt behind the last evidence. That
+// dates the evidence by the row's clock too, so what its input says next is in no doubt.
+func (b *Block) noteOutcome(t *turn.Turn) {
+	if b != nil && t.RequestID != "" && t.RequestID == b.LastRequest && t.Time.Sub(b.EvidenceAt).Abs() <= skew {
+		b.Witnesses.noteAgain(b.EvidenceAt, t.Input, t.Time)
+	}
+}
+
 // deadline gives when and how the block ends if nothing more is heard.
 func (b *Block) deadline() (time.Time, string) {
 	switch {

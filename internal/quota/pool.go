@@ -80,6 +80,9 @@ func (p *Pool) apply(a *Account, t *turn.Turn) (reason skip.Reason) {
 	now := p.Now.Unix()
 	for _, l := range a.Limits {
 		l.expireWindows(now)
+		if t.Usage != nil && t.Kind == turn.Report {
+			l.Block.noteOutcome(t)
+		}
 	}
 	if t.Member != nil {
 		p.stand(a, t)

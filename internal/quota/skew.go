@@ -12,12 +12,14 @@ const skew = 30 * time.Second
 type sighting struct {
 	Input string    `json:"input,omitzero"`
 	At    time.Time `json:"at"`
+	// AlsoBy is another input that has dated the same event by its own clock.
+	AlsoBy string `json:"also_by,omitzero"`
 }
 
 // doubt gives how far off the time may be by another input's clock. An input
 // with no name matches any.
 func (s sighting) doubt(input string) time.Duration {
-	if s.Input == input || s.Input == "" || input == "" {
+	if s.Input == input || s.AlsoBy == input || s.Input == "" || input == "" {
 		return 0
 	}
 	return skew
@@ -29,12 +31,24 @@ type sightings []sighting
 func (all *sightings) note(input string, at time.Time) {
 	for i := range *all {
 		if s := &(*all)[i]; s.Input == input {
-			s.At = latest(s.At, at)
+			if at.After(s.At) {
+				*s = sighting{Input: input, At: at}
+			}
 			return
 		}
 	}
 	// The new one outdoes those that are this much older, by any clock.
-	*all = append(slices.DeleteFunc(*all, func(s sighting) bool { return at.Sub(s.At) > 2*skew }), sighting{input, at})
+	*all = append(slices.DeleteFunc(*all, func(s sighting) bool { return at.Sub(s.At) > 2*skew }), sighting{Input: input, At: at})
+}
+
+// noteAgain takes in that input dates at again what another has dated at first.
+func (all *sightings) noteAgain(first time.Time, input string, again time.Time) {
+	for i := range *all {
+		if s := &(*all)[i]; s.At.Equal(first) && s.Input != input {
+			s.AlsoBy = input
+		}
+	}
+	all.note(input, again)
 }
 
 // atLeast gives the earliest that the last sighting can have been, by input's clock.

@@ -254,6 +254,24 @@ func TestTheStoresRules(t *testing.T) {
 			func(s *scene) { s.archivedRefusal(10, 900); s.served(40, 41); s.served(41, 42) },
 			[]string{"10 blocked quota 900", "42 unblocked early"}, pool.OK,
 		},
+		"or at once, if the store has dated the same failure": {
+			func(s *scene) {
+				s.as("a", "s", "r").archived(10, turn.Turn{Kind: turn.Report, Failure: &turn.Failure{Code: "token_invalidated"}})
+				s.failed(11, "token_invalidated")
+				s.poll(22, 1, 9000)
+			},
+			[]string{"10 blocked auth", "22 unblocked early"}, pool.OK,
+		},
+		"which holds for that failure alone, and from the store's date": {
+			func(s *scene) {
+				s.as("a", "s", "r").archivedRefusal(10, 900)
+				s.failed(15, "usage_limit_reached")
+				s.served(12, 16)
+				s.as("a", "s", "next").archivedRefusal(17, 900)
+				s.served(20, 21)
+			},
+			[]string{"10 blocked quota 900"}, pool.Blocked,
+		},
 		"not sooner, if it is read first": {
 			func(s *scene) { s.served(40, 41); s.archivedRefusal(10, 900) },
 			[]string{"10 blocked quota 900"}, pool.Blocked,
