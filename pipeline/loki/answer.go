@@ -19,9 +19,9 @@ import (
 type answer struct {
 	// err is set if the whole request has to be sent again.
 	err error
-	// passing marks an error that may go away with no change of settings.
-	passing  bool
-	tooLarge bool
+	// temporary marks an error that may go away with no change of settings.
+	temporary bool
+	tooLarge  bool
 	// throttled marks Loki's way of setting the pace of a backfill.
 	throttled bool
 
@@ -69,7 +69,7 @@ func noAnswer(err error) answer {
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errors.New("no answer within --loki.timeout")
 	}
-	return answer{err: fmt.Errorf("%w; check that Loki runs, and --loki.url", err), passing: true}
+	return answer{err: fmt.Errorf("%w; check that Loki runs, and --loki.url", err), temporary: true}
 }
 
 // statusBlocked is Loki's default answer while an operator has blocked a tenant.
@@ -86,7 +86,7 @@ func readAnswer(response head, text string, items []item) answer {
 	case status/100 == 2 && !strings.HasPrefix(response.contentType, "text/html"):
 		return answer{}
 	case status == http.StatusRequestEntityTooLarge, strings.Contains(text, "larger than max"), exceedsBurst(text):
-		return answer{err: failure("lower --loki.batch-size-bytes"), tooLarge: true, passing: status == http.StatusTooManyRequests}
+		return answer{err: failure("lower --loki.batch-size-bytes"), tooLarge: true, temporary: status == http.StatusTooManyRequests}
 	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
 		text = strings.ToLower(text)
 		if a, ok := readBehind(text, items); ok {
@@ -106,9 +106,9 @@ func readAnswer(response head, text string, items []item) answer {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return answer{err: failure("check the credentials: --loki.username and its password, or the bearer token")}
 	case status == http.StatusTooManyRequests:
-		return answer{err: failure("if this lasts, raise Loki's ingestion_rate_mb or max_global_streams_per_user"), passing: true, throttled: true}
+		return answer{err: failure("if this lasts, raise Loki's ingestion_rate_mb or max_global_streams_per_user"), temporary: true, throttled: true}
 	case status/100 == 5, status == http.StatusRequestTimeout:
-		return answer{err: failure("Loki's own log says why"), passing: true}
+		return answer{err: failure("Loki's own log says why"), temporary: true}
 	default:
 		return answer{err: failure("check that --loki.url is Loki's address, not Grafana's or a login page's")}
 	}

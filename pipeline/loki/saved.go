@@ -17,7 +17,7 @@ const ahead = 5 * time.Minute
 func (s *Sink) MarshalJSON() ([]byte, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.courier.firstStart.Load() {
+	if s.pusher.firstStart.Load() {
 		return []byte(firstStartMark), nil
 	}
 	return json.Marshal(append([]item{}, s.early...))
@@ -30,7 +30,7 @@ func (s *Sink) UnmarshalJSON(data []byte) error {
 	if bytes.Equal(data, []byte(firstStartMark)) {
 		return nil
 	}
-	s.courier.firstStart.Store(false)
+	s.pusher.firstStart.Store(false)
 	return json.Unmarshal(data, &s.early)
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/quotalog/quotalog/pipeline"
 )
 
-// A batch goes to an idle courier from minBatch bytes on. At maxBatch, Handle waits for it.
+// A batch goes to an idle pusher from minBatch bytes on. At maxBatch, Handle waits for it.
 const minBatch, maxBatch = 256 << 10, 6 << 20
 
 // Sink is a [slog.Handler] that batches entries. It drops any other record.
@@ -26,21 +26,21 @@ type Sink struct {
 
 // batcher is what a sink shares with those derived from it.
 type batcher struct {
-	// courier belongs to the trip while there is one, but for its counts.
-	courier *courier
+	// pusher is used by one goroutine at a time: the delivery's, while there is one. Only its counts are shared.
+	pusher *pusher
 
 	mu   sync.Mutex
 	line bytes.Buffer
-	// batch has the new entries by kind. It takes turns with spare, which the trip has.
+	// batch has the new entries by kind. It takes turns with spare, which the delivery has.
 	batch, spare map[string][]item
 	size         int
-	trip         *trip
+	delivery     *delivery
 	// early has the entries from a version 1 state that wait for Loki's clock.
 	early []item
 }
 
-// trip is a delivery in the background.
-type trip struct {
+// delivery is the push of one batch in the background.
+type delivery struct {
 	starter context.Context
 	cancel  context.CancelFunc
 	done    chan error
@@ -60,8 +60,8 @@ func New(config Config) (*Sink, error) {
 		return nil, err
 	}
 	b := &batcher{
-		courier: newCourier(&config, &client{config: &config, url: u, http: httpClient}),
-		batch:   map[string][]item{}, spare: map[string][]item{},
+		pusher: newPusher(&config, &client{config: &config, url: u, http: httpClient}),
+		batch:  map[string][]item{}, spare: map[string][]item{},
 	}
 	return &Sink{b, pipeline.JSON(&b.line)}, nil
 }
@@ -86,8 +86,8 @@ func (s *Sink) Handle(ctx context.Context, r slog.Record) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.courier.config.expired(i.Time) {
-		s.courier.refuse(pastMaxAge, 1)
+	if s.pusher.config.expired(i.Time) {
+		s.pusher.refuse(pastMaxAge, 1)
 		return nil
 	}
 	s.line.Reset()
@@ -96,7 +96,7 @@ func (s *Sink) Handle(ctx context.Context, r slog.Record) error {
 	}
 	i.Line = string(bytes.TrimSuffix(s.line.Bytes(), []byte("\n")))
 	s.add(i)
-	underWay := s.trip != nil && len(s.trip.done) == 0
+	underWay := s.delivery != nil && len(s.delivery.done) == 0
 	if s.size < minBatch || s.size < maxBatch && underWay {
 		return nil
 	}
@@ -117,7 +117,7 @@ func (s *Sink) Flush(ctx context.Context) error {
 		return err
 	}
 	s.releaseEarly()
-	c := s.courier
+	c := s.pusher
 	if err := c.deliver(ctx, s.take(), true); err != nil {
 		return err
 	}
@@ -138,29 +138,29 @@ func (b *batcher) take() map[string][]item {
 	return b.spare
 }
 
-// dispatch starts a trip with the batch.
+// dispatch starts a delivery with the batch.
 func (b *batcher) dispatch(starter context.Context) {
 	ctx, cancel := context.WithCancel(starter)
-	t, batch := &trip{starter, cancel, make(chan error, 1)}, b.take()
-	b.trip = t
+	t, batch := &delivery{starter, cancel, make(chan error, 1)}, b.take()
+	b.delivery = t
 	go func() {
 		defer cancel()
-		t.done <- b.courier.deliver(ctx, batch, false)
+		t.done <- b.pusher.deliver(ctx, batch, false)
 	}()
 }
 
-// await waits for the trip, if there is one, and gives its error.
+// await waits for the delivery, if there is one, and gives its error.
 func (b *batcher) await(ctx context.Context) error {
-	t := b.trip
+	t := b.delivery
 	if t == nil {
 		return nil
 	}
-	b.trip = nil
+	b.delivery = nil
 	defer context.AfterFunc(ctx, t.cancel)()
 	err := <-t.done
 	if ctx.Err() == nil && t.starter.Err() != nil {
-		// The call that started the trip is over, which is no failure of Loki's.
-		return b.courier.deliver(ctx, nil, false)
+		// The call that started the delivery is over, which is no failure of Loki's.
+		return b.pusher.deliver(ctx, nil, false)
 	}
 	return err
 }

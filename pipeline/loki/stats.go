@@ -83,7 +83,7 @@ func entries(n int64) string {
 
 // Stats gives the counts so far.
 func (s *Sink) Stats() (stats Stats) {
-	s.courier.stats.update(func(live *Stats) {
+	s.pusher.stats.update(func(live *Stats) {
 		stats = *live
 		stats.Refused = maps.Clone(live.Refused)
 	})
@@ -103,24 +103,24 @@ func (c *counters) update(f func(*Stats)) {
 }
 
 // count records what became of items that Loki has answered for.
-func (c *courier) count(items []item, refused map[*cause]int, layer int) {
+func (p *pusher) count(items []item, refused map[*cause]int, layer int) {
 	accepted := int64(len(items))
 	for cause, n := range refused {
 		accepted -= int64(n)
-		if cause == tooOld && c.config.MaxAge > 0 {
+		if cause == tooOld && p.config.MaxAge > 0 {
 			// Some passed MaxAge on their way. The minute allows for Loki's clock.
-			expired := min(n, countBefore(items, time.Now().Add(time.Minute-c.config.MaxAge)))
-			c.refuse(pastMaxAge, expired)
+			expired := min(n, countBefore(items, time.Now().Add(time.Minute-p.config.MaxAge)))
+			p.refuse(pastMaxAge, expired)
 			n -= expired
 		}
-		c.refuse(cause, n)
+		p.refuse(cause, n)
 	}
-	c.stats.update(func(s *Stats) {
+	p.stats.update(func(s *Stats) {
 		s.Queued -= int64(len(items))
 		if accepted > 0 {
 			s.Delivered, s.Failing = s.Delivered+accepted, false
 			s.Backfilled = s.Backfilled || time.Since(items[0].Time) > ingesterReach
-			if layer > 0 && c.repeats.pushOnly {
+			if layer > 0 && p.repeats.pushOnly {
 				s.Unchecked += accepted
 			}
 		}
@@ -128,16 +128,16 @@ func (c *courier) count(items []item, refused map[*cause]int, layer int) {
 }
 
 // refuse counts entries that will not be stored.
-func (c *courier) refuse(cause *cause, n int) {
+func (p *pusher) refuse(cause *cause, n int) {
 	if n == 0 {
 		return
 	}
-	if cause == pastMaxAge && c.firstStart.Load() {
-		c.stats.update(func(s *Stats) { s.Skipped += int64(n) })
+	if cause == pastMaxAge && p.firstStart.Load() {
+		p.stats.update(func(s *Stats) { s.Skipped += int64(n) })
 		return
 	}
 	first := false
-	c.stats.update(func(s *Stats) {
+	p.stats.update(func(s *Stats) {
 		if s.Refused == nil {
 			s.Refused = map[string]int64{}
 		}
@@ -145,12 +145,12 @@ func (c *courier) refuse(cause *cause, n int) {
 		s.Refused[cause.name] += int64(n)
 	})
 	if first || cause != pastMaxAge {
-		c.report(errors.New("entries do not reach Loki: " + cause.remedy))
+		p.report(errors.New("entries do not reach Loki: " + cause.remedy))
 	}
 }
 
-func (c *courier) report(err error) {
-	if c.config.OnProblem != nil {
-		c.config.OnProblem(err)
+func (p *pusher) report(err error) {
+	if p.config.OnProblem != nil {
+		p.config.OnProblem(err)
 	}
 }
