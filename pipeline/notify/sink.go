@@ -20,9 +20,9 @@ import (
 // Sink is a [slog.Handler] for entries. It sends only while [Sink.Run] runs,
 // and once a heartbeat has shown it the whole pool.
 type Sink struct {
-	config   Config
-	couriers []*courier
-	partial  atomic.Bool
+	config  Config
+	senders []*sender
+	partial atomic.Bool
 
 	mu      sync.Mutex
 	present picture
@@ -38,7 +38,7 @@ func New(config Config) (*Sink, error) {
 	}
 	s := &Sink{config: config.withDefaults()}
 	for _, t := range targets {
-		s.couriers = append(s.couriers, newCourier(s, t))
+		s.senders = append(s.senders, newSender(s, t))
 	}
 	return s, nil
 }
@@ -46,8 +46,8 @@ func New(config Config) (*Sink, error) {
 // Run sends messages until ctx ends. Call it once.
 func (s *Sink) Run(ctx context.Context) {
 	var all sync.WaitGroup
-	for _, c := range s.couriers {
-		all.Go(func() { c.run(ctx) })
+	for _, to := range s.senders {
+		all.Go(func() { to.run(ctx) })
 	}
 	all.Wait()
 }
@@ -61,12 +61,12 @@ type Result struct {
 
 // Test tries once to send a test message to each URL. It moves no position.
 func (s *Sink) Test(ctx context.Context) []Result {
-	results := make([]Result, len(s.couriers))
+	results := make([]Result, len(s.senders))
 	var all sync.WaitGroup
-	for i, c := range s.couriers {
+	for i, to := range s.senders {
 		all.Go(func() {
-			results[i].Name = c.name
-			if failed := c.post(ctx, s.config.Transport, testMessage(s.config.now())); failed != nil {
+			results[i].Name = to.name
+			if failed := to.post(ctx, s.config.Transport, testMessage(s.config.now())); failed != nil {
 				results[i].Err = failed
 			}
 		})
@@ -109,8 +109,8 @@ func (s *Sink) Handle(_ context.Context, r slog.Record) error {
 	if r.Time.After(s.present.Time) {
 		s.present.Time = r.Time
 	}
-	for _, c := range s.couriers {
-		c.nudge()
+	for _, to := range s.senders {
+		to.wake()
 	}
 	return nil
 }

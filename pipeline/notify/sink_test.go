@@ -47,6 +47,35 @@ func TestAReturnThatMovesIsToldAgain(t *testing.T) {
 	})
 }
 
+func TestShortOutagesThatRepeatAreToldOnce(t *testing.T) {
+	simulate(t, func(r *rig) {
+		r.start()
+		throttled := func(span time.Duration) []string {
+			alice := in(pool.Benched, "alice")
+			alice.ReturnsAt = time.Now().Add(30 * time.Second).Unix()
+			r.hold(span, pool.Empty, alice)
+			return r.Texts()
+		}
+		back := func(state pool.Health, span time.Duration) []string {
+			r.hold(span, state, free("alice"))
+			return r.Texts()
+		}
+		assert.Len(r, throttled(30*time.Second), 1)
+		assert.Len(r, back(pool.Healthy, 5*time.Minute), 1)
+		for range 5 {
+			assert.Empty(r, throttled(30*time.Second))
+			assert.Empty(r, back(pool.Low, 15*time.Minute))
+			assert.Empty(r, back(pool.Healthy, 5*time.Minute))
+		}
+		assert.Len(r, throttled(3*time.Minute), 1, "this one outlasts its end")
+		assert.Len(r, back(pool.Healthy, time.Hour), 1)
+
+		assert.Len(r, throttled(30*time.Second), 1, "the last one was long ago")
+		assert.Len(r, back(pool.Healthy, time.Minute), 1)
+		assert.Len(r, r.show(pool.Empty, spent("alice", 9*time.Hour)), 1, "a long one is told at once")
+	})
+}
+
 func TestALoginIsToldEachTimeThatItIsNeeded(t *testing.T) {
 	simulate(t, func(r *rig) {
 		for range 2 {

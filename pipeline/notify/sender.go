@@ -15,7 +15,7 @@ const (
 	gatherRestFor = 30 * time.Second
 	// stopWithin lets an answer that is on its way arrive, so that the next start does not repeat the message.
 	stopWithin = 500 * time.Millisecond
-	// idleFor is the sleep of a courier that has nothing to do until the picture changes.
+	// idleFor is the sleep of a sender that has nothing to do until the picture changes.
 	idleFor = time.Hour
 )
 
@@ -24,53 +24,54 @@ var (
 	afterRefusal = backoff.Config{MinBackoff: time.Minute, MaxBackoff: 15 * time.Minute}
 )
 
-// courier keeps one URL told. Each has a goroutine, so that none waits for another.
-type courier struct {
+// sender sends the messages of one URL. Each has a goroutine, so that none waits for another.
+type sender struct {
 	target
-	sink   *Sink
-	nudged chan struct{}
+	sink  *Sink
+	woken chan struct{}
 
 	file     positionFile
 	position position
 	unsaved  bool
 
 	burst              burst
+	outages            outages
 	failures, refusals *backoff.Backoff
 	retryAt            time.Time
 	givenUp            bool
 }
 
-func newCourier(s *Sink, t target) *courier {
-	return &courier{target: t, sink: s, nudged: make(chan struct{}, 1), file: positionFileOf(s.config.Dir, &t)}
+func newSender(s *Sink, t target) *sender {
+	return &sender{target: t, sink: s, woken: make(chan struct{}, 1), file: positionFileOf(s.config.Dir, &t)}
 }
 
-func (c *courier) nudge() {
+func (s *sender) wake() {
 	select {
-	case c.nudged <- struct{}{}:
+	case s.woken <- struct{}{}:
 	default:
 	}
 }
 
-func (c *courier) report(format string, args ...any) {
-	c.sink.config.OnProblem(fmt.Errorf("notify %s: %w", c.name, fmt.Errorf(format, args...)))
+func (s *sender) report(format string, args ...any) {
+	s.sink.config.OnProblem(fmt.Errorf("notify %s: %w", s.name, fmt.Errorf(format, args...)))
 }
 
-func (c *courier) run(ctx context.Context) {
+func (s *sender) run(ctx context.Context) {
 	var err error
-	if c.position, err = c.file.load(); err != nil {
-		c.report("%w; starting as if nothing had been sent", err)
+	if s.position, err = s.file.load(); err != nil {
+		s.report("%w; starting as if nothing had been sent", err)
 	}
-	c.retryAt = time.Now().Add(min(max(time.Until(c.position.NotBefore), 0), maxWait))
-	c.failures, c.refusals = backoff.New(ctx, afterFailure), backoff.New(ctx, afterRefusal)
+	s.retryAt = time.Now().Add(min(max(time.Until(s.position.NotBefore), 0), maxWait))
+	s.failures, s.refusals = backoff.New(ctx, afterFailure), backoff.New(ctx, afterRefusal)
 
 	sending, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	context.AfterFunc(ctx, func() { time.AfterFunc(stopWithin, abandon) })
-	for ctx.Err() == nil && !c.givenUp {
-		wait := c.step(sending)
+	for ctx.Err() == nil && !s.givenUp {
+		wait := s.step(sending)
 		select {
 		case <-ctx.Done():
-		case <-c.nudged:
+		case <-s.woken:
 		case <-time.After(wait):
 		}
 	}
@@ -78,64 +79,68 @@ func (c *courier) run(ctx context.Context) {
 
 // step sends a message if one is due, and says when to look again. A retry is
 // written afresh, so that it is about the present too.
-func (c *courier) step(ctx context.Context) time.Duration {
-	p := c.sink.picture()
+func (s *sender) step(ctx context.Context) time.Duration {
+	p := s.sink.picture()
 	// A restart goes on from an older state, and an input that cannot be read may keep it there.
-	if !p.current() || p.partial && p.Time.Before(c.position.AsOf) {
-		c.burst.end()
+	if !p.current() || p.partial && p.Time.Before(s.position.AsOf) {
+		s.burst.end()
 		return idleFor
 	}
-	n := c.position.Told.compare(&p, c.sink.config.Accounts)
+	compared := p
+	if s.outages.mutes(p.Totals, time.Now()) {
+		compared.Totals.State = "" // a state that is not known is no news
+	}
+	n := s.position.Told.compare(&compared, s.sink.config.Accounts)
 	if !n.any() {
-		c.burst.end()
-		if c.unsaved || !n.after.equal(c.position.Told) {
-			c.keep(n.after, p.Time)
+		s.burst.end()
+		if s.unsaved || !n.after.equal(s.position.Told) {
+			s.keep(n.after, p.Time)
 		}
 		return idleFor
 	}
-	if wait := max(c.burst.wait(n), time.Until(c.retryAt)); wait > 0 {
+	if wait := max(s.burst.wait(n), time.Until(s.retryAt)); wait > 0 {
 		return wait
 	}
-	if failed := c.post(ctx, c.sink.config.Transport, newMessage(p, n, c.sink.config.now())); failed == nil {
-		c.burst.end()
-		c.failures.Reset()
-		c.refusals.Reset()
-		c.keep(n.after, p.Time)
+	if failed := s.post(ctx, s.sink.config.Transport, newMessage(p, n, s.sink.config.now())); failed == nil {
+		s.burst.end()
+		s.failures.Reset()
+		s.refusals.Reset()
+		s.keep(n.after, p.Time)
 	} else if ctx.Err() == nil {
-		c.putOff(failed)
+		s.retryLater(failed)
 	}
 	return 0
 }
 
-func (c *courier) putOff(f *failure) {
-	if c.givenUp = f.status != 0 && f.status == c.final; c.givenUp {
-		c.report("%w; nothing more is sent to it until the next start", f)
+func (s *sender) retryLater(f *failure) {
+	if s.givenUp = f.status != 0 && f.status == s.final; s.givenUp {
+		s.report("%w; nothing more is sent to it until the next start", f)
 		return
 	}
-	c.report("%w; trying again", f)
-	pauses := c.failures
+	s.report("%w; trying again", f)
+	pauses := s.failures
 	if f.refused() {
-		pauses = c.refusals
+		pauses = s.refusals
 	}
-	c.retryAt = time.Now().Add(max(f.wait, pauses.NextDelay()))
+	s.retryAt = time.Now().Add(max(f.wait, pauses.NextDelay()))
 	if f.wait > 0 {
-		c.position.NotBefore = time.Now().Add(f.wait)
-		c.save()
+		s.position.NotBefore = time.Now().Add(f.wait)
+		s.save()
 	}
 }
 
-func (c *courier) keep(t told, asOf time.Time) {
-	c.position.Told, c.position.AsOf = t, asOf
-	c.save()
+func (s *sender) keep(t told, asOf time.Time) {
+	s.position.Told, s.position.AsOf = t, asOf
+	s.save()
 }
 
 // save goes on after a failure: a stale position only means a repeat after a restart.
-func (c *courier) save() {
-	err := c.file.save(c.position)
-	if err != nil && !c.unsaved {
-		c.report("cannot save its position, so a restart may repeat a message: %w", err)
+func (s *sender) save() {
+	err := s.file.save(s.position)
+	if err != nil && !s.unsaved {
+		s.report("cannot save its position, so a restart may repeat a message: %w", err)
 	}
-	c.unsaved = err != nil
+	s.unsaved = err != nil
 }
 
 // burst gathers changes that follow each other closely.
