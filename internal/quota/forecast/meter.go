@@ -7,6 +7,8 @@ const (
 	sameReset = 2 * minute
 	// jitter is how many points the readings of concurrent turns can lag.
 	jitter = 5
+	// staleFor is how long after a rise a lower reading with the same reset is taken to be late.
+	staleFor = 10 * minute
 	// bigStep is a rise in which the rounding of the first reading does not matter.
 	bigStep = 5
 )
@@ -108,6 +110,8 @@ func (m *meter) read(now int64, used float64, resetAt int64) {
 	m.renew(now)
 	n := len(m.Cycles)
 	switch c := m.current(); {
+	case used < c.Used && c.continuedBy(c.Used, resetAt) && now-int64(m.Open.To) < staleFor:
+		// It is older than the reading before it.
 	case n > 1 && !m.Cycles[n-2].over(now) && !c.continuedBy(used, resetAt) && m.Cycles[n-2].continuedBy(used, resetAt):
 		// What looked like an early reset was a stale reading, or another limit's.
 		former := m.Cycles[n-2]

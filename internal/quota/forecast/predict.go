@@ -13,7 +13,9 @@ const (
 	// reach is how many times further a forecast may look than it has watched.
 	reach = 8
 	// The pool's alarm has to hold with this share of the demand too, in twice the time.
-	margin = 0.85
+	margin = 0.92
+	// The share is lower for an hour of the week, past today, that has not been seen yet: it may be a day off.
+	unseenMargin, today = 0.65, 8 * hour
 	// A window's own pace overrules the model if it needs only this share of the time to its reset.
 	clearPace = 0.5
 )
@@ -104,7 +106,13 @@ func (m *Model) predict(now, within int64, windows bool) (emptyAt, horizon int64
 	o, spare := c.outlook(&m.Demand, start, now), m.spare.copy(p)
 	horizon = now + min(within, reach*(now-start))
 	if emptyAt = p.emptyAt(now, horizon, o.rate, windows); emptyAt != 0 {
-		if spare.emptyAt(now, now+2*(emptyAt-now)+quarter, func(at int64) float64 { return margin * o.rate(at) }, false) == 0 {
+		lighter := func(at int64) float64 {
+			if at-week < start && at-now > today {
+				return unseenMargin * o.rate(at)
+			}
+			return margin * o.rate(at)
+		}
+		if spare.emptyAt(now, now+2*(emptyAt-now)+quarter, lighter, false) == 0 {
 			return 0, horizon
 		}
 	}

@@ -11,6 +11,8 @@ const (
 	// A sample holds outside use if it has this many times the points that its
 	// work explains, and half a point more. Models differ by less.
 	outsideFactor = 1.5
+	// spell is how many samples back a late reading's work is looked for.
+	spell = 3
 	// A turn with no cost may be of a model that is this many times dearer than the rest.
 	unpricedFactor = 3
 )
@@ -70,16 +72,23 @@ func (e evidence) rate() float64 {
 
 // holdsOutside reports whether sample i has more points than work explains, at
 // so many points a dollar. Readings lag or lead their turns, so it may owe
-// points to work that its neighbours had none for.
+// points to work that its neighbours had none for. A lag carries through a spell of work.
 func holdsOutside(samples []sample, i int, rate, price float64) bool {
 	s := samples[i]
 	excess := float64(s.Points) - 0.5 - outsideFactor*rate*s.Work.value(unpricedFactor*price)
-	for j := i - 1; j <= i+1 && excess > 0; j += 2 {
-		if j >= 0 && j < len(samples) && (samples[j].To == s.From || samples[j].From == s.To) {
-			excess -= max(rate*samples[j].Work.value(price)-float64(samples[j].Points), 0)
-		}
+	if excess <= 0 {
+		return false
 	}
-	return excess > 0
+	lacks := func(j int) float64 { return rate*samples[j].Work.value(price) - float64(samples[j].Points) }
+	var owed, carried float64
+	for j := i - 1; j >= max(i-spell, 0) && samples[j].To == samples[j+1].From; j-- {
+		carried += lacks(j)
+		owed = max(owed, carried)
+	}
+	if i+1 < len(samples) && samples[i+1].From == s.To {
+		owed += max(lacks(i+1), 0)
+	}
+	return excess > owed
 }
 
 // weigh finds the samples that agree on a size. Outside use only ever adds
