@@ -198,18 +198,21 @@ func TestRunningDryComesBeforeAnOutageAndLasts(t *testing.T) {
 
 func TestABlockSaysWhatFilledItsWindow(t *testing.T) {
 	w := watch(slog.LevelInfo)
-	truth := w.play(t, poolsim.Scenario{Seed: 2, Days: 14, Plans: []string{"prolite", "prolite"}, Shape: poolsim.Steady, Load: 1.2, Outside: 10}, nil)
-	last := map[string]*pool.Cause{}
-	for _, b := range w.blocks {
-		last[b.Row.Account] = b.Cause
-	}
-	for _, a := range truth.Accounts {
-		cause := last[a.ID]
-		require.NotNil(t, cause)
-		assert.Equal(t, "ci-bot", cause.TopKey)
-		assert.Equal(t, "gpt-5.6-sol", cause.TopModel)
-		assert.InDelta(t, 100*a.OutsideShare, *cause.OutsidePercent, 8, "one cycle is near the whole run")
-		assert.InDelta(t, 50*(1-a.OutsideShare), cause.TopKeyPercent, 8)
+	s := poolsim.Scenario{Seed: 2, Days: 14, Plans: []string{"prolite", "prolite"}, Shape: poolsim.Steady, Load: 1.2, Outside: 10}
+	first := w.play(t, s, nil).Accounts[0].ID
+	require.Len(t, w.blocks, 4)
+	for _, b := range w.blocks[2:] { // those whose whole cycle was seen
+		outside := 0.0
+		for at := time.Unix(b.Row.Block.Until, 0).UTC().AddDate(0, 0, -7); !at.After(b.Time); at = at.Add(5 * time.Minute) {
+			if b.Row.Account == first && at.Hour() == 20 {
+				outside += 100 * s.Outside / 12 / 200
+			}
+		}
+		require.NotNil(t, b.Cause)
+		assert.Equal(t, "ci-bot", b.Cause.TopKey)
+		assert.Equal(t, "gpt-5.6-sol", b.Cause.TopModel)
+		assert.InDelta(t, outside, *b.Cause.OutsidePercent, 5)
+		assert.InDelta(t, (100-outside)/2, b.Cause.TopKeyPercent, 8, "it sends half of the turns, on a model that changes by the hour")
 	}
 }
 
