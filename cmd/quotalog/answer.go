@@ -5,16 +5,13 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/cli/cache"
 	"github.com/quotalog/quotalog/internal/cli/config"
+	"github.com/quotalog/quotalog/internal/cli/inputs"
 	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/internal/daemon/api"
-	"github.com/quotalog/quotalog/internal/input/file"
-	"github.com/quotalog/quotalog/internal/input/store"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages"
 	"github.com/quotalog/quotalog/stages/pool"
@@ -62,13 +59,16 @@ type question struct {
 // answer gives the state at the time asked for. If only a part of the input
 // could be read, it gives an error too, and log time stays at the last record.
 func (s *settings) answer(ctx context.Context, diag *diagnostics, q question) (*stages.State, error) {
-	in, err := s.inputs(ctx, diag)
+	in, err := s.request(diag).Find(ctx)
 	if err != nil {
 		return nil, err
 	}
 	now := time.Now()
 	at := s.at.Before(now)
-	answer, err := cache.Default().Replay(ctx, s.cached(ctx, diag, q, in, at))
+	if !s.lookback.given {
+		in.SkipOldHours(ctx, at)
+	}
+	answer, err := cache.Default().Replay(ctx, s.cached(diag, q, &in, at))
 	diag.clearProgress()
 	diag.summarizeSkips(answer.Skips)
 	newest := pipeline.LogTime(answer.State)
@@ -85,12 +85,9 @@ func (s *settings) answer(ctx context.Context, diag *diagnostics, q question) (*
 	return answer.State, answer.Chain.Handle(ctx, stages.Tick(at))
 }
 
-// pollWithin is how soon a store's readings show what the archive has told.
-const pollWithin = 10 * time.Minute
-
 // cached says what to read for a question, and all else that its answer depends on.
-func (s *settings) cached(ctx context.Context, diag *diagnostics, q question, in inputs, at time.Time) cache.Question {
-	opts := pipeline.Options{Sources: in.sources(""), Sparse: true, OnSkip: diag.skip, OnProgress: diag.progress}
+func (s *settings) cached(diag *diagnostics, q question, in *inputs.Set, at time.Time) cache.Question {
+	opts := pipeline.Options{Sources: in.Sources(), Sparse: true, OnSkip: diag.skip, OnProgress: diag.progress}
 	if s.at.End {
 		opts.Lookback = q.lookback
 	} else {
@@ -100,23 +97,9 @@ func (s *settings) cached(ctx context.Context, diag *diagnostics, q question, in
 	if !s.at.End && !s.at.IsNow() {
 		opts.Until = at
 	}
-	// Beside a store, older hours of the archive can hardly change the answer.
-	if files, ok := opts.Sources[0].(*file.Source); ok && len(in.stores) > 0 && !s.lookback.given {
-		files.Since = at.Add(-pollWithin)
-		for _, loc := range in.stores {
-			if len(in.files) > 0 || slices.ContainsFunc(in.archives, exists) {
-				refusals, _ := store.UnexplainedHolds(ctx, loc, at) // reading the store says what is wrong with it
-				files.Also = append(files.Also, refusals...)
-			}
-		}
-	}
-	folder, _ := os.Getwd()
-	if !slices.ContainsFunc(slices.Concat(in.files, in.archives), func(path string) bool { return !filepath.IsAbs(path) }) {
-		folder = ""
-	}
 	return cache.Question{
-		Key: fmt.Sprintf("%s %s %q %q %#v %#v %v %v %v %v", q.name, buildIdentity(), folder, slices.Concat(in.files, in.archives), in.stores, s.accounts,
-			s.lookback.given, opts.Lookback, opts.Since.Unix(), opts.Until.Truncate(time.Hour).Unix()),
+		Key: fmt.Sprintf("%s %s %s %#v %v %v %v %v %v", q.name, buildIdentity(), in.Key(), s.accounts,
+			s.lookback.given, q.lookback, s.at.End, opts.Since.Unix(), opts.Until.Truncate(time.Hour).Unix()),
 		Options: opts, Sliding: s.at.End,
 		Chain: func(state *stages.State, onSkip func(pipeline.Skip)) slog.Handler {
 			return pipeline.Chain(slog.DiscardHandler, q.stages(stages.Options{Accounts: s.accounts, State: state, OnSkip: onSkip})...)

@@ -43,7 +43,7 @@ func noCommand(root *cobra.Command, args []string) error {
 		_, _ = fmt.Fprint(os.Stderr, root.UsageString())
 		return usagef("name a command")
 	}
-	if !field.Word.Allows(strings.ToLower(args[0])) || exists(args[0]) {
+	if _, err := os.Stat(args[0]); err == nil || !field.Word.Allows(strings.ToLower(args[0])) {
 		return usagef("the command comes first, as in: quotalog status PATH\nSee quotalog --help.")
 	}
 	hint := ""

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"sync"
@@ -101,7 +102,8 @@ func (d *diagnostics) skip(n skip.Notice) {
 }
 
 func (d *diagnostics) summarizeSkips(skips skip.Counts) {
-	if len(skips) > 0 {
+	skips = maps.Clone(skips)
+	if delete(skips, skip.UnplacedLine); len(skips) > 0 {
 		d.say("skipped in all: %s", skips)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/cli/inputs"
+
 	"github.com/prometheus/common/model"
 	"github.com/spf13/pflag"
 
@@ -89,6 +91,10 @@ func (s *settings) complete(paths []string, all *pflag.FlagSet) error {
 		return err
 	}
 	return nil
+}
+
+func (s *settings) request(diag *diagnostics) inputs.Request {
+	return inputs.Request{Paths: s.paths, NoStore: s.noStore, OnProblem: diag.problem}
 }
 
 // lookback is an age that knows whether it was given.

@@ -24,10 +24,14 @@ func (s *settings) keepLooking(ctx context.Context, diag *diagnostics, use func(
 	var parts []services.Service
 	take := s.lookAtServer
 	if s.server == "" {
-		opts, err := s.daemonOptions(ctx, diag, "")
+		in, err := s.request(diag).Await(ctx)
 		if err != nil {
 			return err
 		}
+		if !s.lookback.given {
+			in.SkipOldHours(ctx, time.Now())
+		}
+		opts := s.daemonOptions(&in, diag)
 		opts.Lookback += time.Duration(s.history)
 		d := daemon.New(opts)
 		parts, take = d.Services(), func(context.Context) look { return lookAtDaemon(d) }

@@ -10,6 +10,8 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+
+	"github.com/quotalog/quotalog/internal/cli/inputs"
 )
 
 // version is set by the release build.
@@ -32,7 +34,7 @@ func main() {
 	case err == nil:
 	case errors.Is(err, errAnswerIsNo):
 		os.Exit(3)
-	case wrongUsage:
+	case wrongUsage, errors.Is(err, inputs.ErrMistypedURL):
 		diag.fail(err)
 		os.Exit(2)
 	case errors.Is(err, context.Canceled):

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/quotalog/quotalog/internal/cli/screen"
+	"github.com/quotalog/quotalog/internal/daemon/api"
 	"github.com/quotalog/quotalog/internal/entry"
 	"github.com/quotalog/quotalog/internal/input/file"
 	"github.com/quotalog/quotalog/pipeline"
@@ -66,12 +67,18 @@ func (s *settings) waitForAccount(ctx context.Context, diag *diagnostics) (free 
 	if !s.at.IsNow() {
 		return nil, usagef("--wait waits for the present; leave out --at")
 	}
-	if !slices.Contains(s.paths, file.Stdin) { // which can be read only once
-		snapshot, err := s.snapshot(ctx, diag)
-		if err != nil || isFree(snapshot.Next(s.model)) {
+	// A follower lets the latest refusals wait for better records of them, so its
+	// "free" is checked by a read to the end. Stdin cannot be read a second time.
+	check := func(followed *pool.Snapshot) (*pool.Snapshot, error) { return followed, nil }
+	if !slices.Contains(s.paths, file.Stdin) {
+		check = func(*pool.Snapshot) (*pool.Snapshot, error) { return s.snapshot(ctx, diag) }
+		switch snapshot, err := check(nil); {
+		case errors.Is(err, api.ErrNotReady):
+		case err != nil, isFree(snapshot.Next(s.model)):
 			return snapshot, err
+		default:
+			diag.say("%s; waiting", whyNone(snapshot, snapshot.Next(s.model)))
 		}
-		diag.say("%s; waiting", whyNone(snapshot, snapshot.Next(s.model)))
 	}
 	waiting, done := context.WithCancel(ctx)
 	defer done()
@@ -79,8 +86,13 @@ func (s *settings) waitForAccount(ctx context.Context, diag *diagnostics) (free 
 		for _, text := range l.unreadable {
 			diag.problem(errors.New(text))
 		}
-		if l.snapshot != nil && len(l.unreadable) == 0 && isFree(l.snapshot.Next(s.model)) {
-			free = l.snapshot
+		if l.snapshot == nil || len(l.unreadable) > 0 || !isFree(l.snapshot.Next(s.model)) {
+			return nil
+		}
+		if snapshot, err := check(l.snapshot); err != nil {
+			diag.problem(err)
+		} else if isFree(snapshot.Next(s.model)) {
+			free = snapshot
 			done()
 		}
 		return nil

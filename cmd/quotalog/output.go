@@ -19,6 +19,8 @@ type output struct {
 	loki *loki.Sink
 	// tap is the stage whose records are printed in place of the entries, if any.
 	tap string
+	// since leaves out what the tap sees before it.
+	since time.Time
 }
 
 // stdoutBeside writes to stdout without mixing with the progress line.
@@ -61,9 +63,20 @@ func newOutput(s *settings, diag *diagnostics) (*output, error) {
 
 func (o *output) tapped(all []pipeline.Stage) []pipeline.Stage {
 	if o.tap != "" {
-		all, _ = pipeline.InsertAfter(all, o.tap, pipeline.Tap(pipeline.JSON(o.stdout))) // the name was checked with the flags
+		tap := pipeline.Tap(from(o.since)(pipeline.JSON(o.stdout)))
+		all, _ = pipeline.InsertAfter(all, o.tap, tap) // the name was checked with the flags
 	}
 	return all
+}
+
+// from gives a stage that drops the records before a time.
+func from(since time.Time) pipeline.Stage {
+	return pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
+		if r.Time.Before(since) {
+			return nil
+		}
+		return next.Handle(ctx, r)
+	})
 }
 
 func (o *output) flush(ctx context.Context) error {

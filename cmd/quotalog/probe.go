@@ -19,11 +19,11 @@ func runProbe(ctx context.Context, s *settings, diag *diagnostics) error {
 	if err != nil {
 		return err
 	}
-	in, err := s.inputs(ctx, diag)
+	in, err := s.request(diag).Find(ctx)
 	if err != nil {
 		return err
 	}
-	read, err := pipeline.Replay(ctx, chain, nil, pipeline.Options{Sources: in.sources(""), OnSkip: report.Skip, OnProgress: diag.progress})
+	read, err := pipeline.Replay(ctx, chain, nil, pipeline.Options{Sources: in.Sources(), OnSkip: report.Skip, OnProgress: diag.progress})
 	diag.clearProgress()
 	if read.Files+read.Rows > 0 && ctx.Err() == nil {
 		err = errors.Join(err, report.Write(os.Stdout, read))

@@ -27,7 +27,7 @@ func runReplay(ctx context.Context, s *settings, diag *diagnostics) error {
 	if err != nil {
 		return err
 	}
-	in, err := s.inputs(ctx, diag)
+	in, err := s.request(diag).Find(ctx)
 	if err != nil {
 		return err
 	}
@@ -35,25 +35,22 @@ func runReplay(ctx context.Context, s *settings, diag *diagnostics) error {
 		return usagef("--since takes a time, not end")
 	}
 	// What came before --since is read for the blocks that were running then, and gives no entries.
-	var since, readSince time.Time
+	var readSince time.Time
 	if !s.since.IsNow() {
-		since = s.since.Before(time.Now())
-		readSince = since.Add(-quota.Horizon)
+		out.since = s.since.Before(time.Now())
+		readSince = out.since.Add(-quota.Horizon)
 	}
 	var state stages.State
 	counts := map[string]int{}
 	var sinkErr error
 	count := pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
-		if r.Time.Before(since) {
-			return nil
-		}
 		counts[entry.Event(r)]++
 		sinkErr = next.Handle(ctx, r)
 		return sinkErr
 	})
-	chain := pipeline.Chain(count(out.sink), out.tapped(stages.Default(stages.Options{Accounts: s.accounts, State: &state, OnSkip: diag.skip}))...)
+	chain := pipeline.Chain(from(out.since)(count(out.sink)), out.tapped(stages.Default(stages.Options{Accounts: s.accounts, State: &state, OnSkip: diag.skip}))...)
 	read, err := pipeline.Replay(ctx, chain, nil, pipeline.Options{
-		Sources: in.sources(""), Sparse: !chain.Enabled(ctx, slog.LevelDebug), Since: readSince, OnSkip: diag.skip, OnProgress: func(t pipeline.Totals) {
+		Sources: in.Sources(), Sparse: !chain.Enabled(ctx, slog.LevelDebug), Since: readSince, OnSkip: diag.skip, OnProgress: func(t pipeline.Totals) {
 			_ = out.stdout.Flush() // the writer keeps the error for the next entry
 			diag.progress(t)
 		},

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/cli/inputs"
+
 	"github.com/grafana/dskit/services"
 
 	"github.com/quotalog/quotalog/internal/daemon"
@@ -30,7 +32,7 @@ func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 	if err != nil {
 		return err
 	}
-	folder, name, err := s.stateFile()
+	folder, name, err := s.stateFile(diag)
 	if err != nil {
 		return err
 	}
@@ -44,12 +46,14 @@ func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 	}
 	defer func() { _ = state.Close() }()
 
-	opts, err := s.daemonOptions(ctx, diag, filepath.Join(folder, name))
+	in, err := s.request(diag).Await(ctx)
 	if ctx.Err() != nil {
 		return nil // being stopped is no failure
 	} else if err != nil {
 		return err
 	}
+	in.StateFile = filepath.Join(folder, name)
+	opts := s.daemonOptions(&in, diag)
 	opts.State, opts.Sink, opts.Flush, opts.Loki, opts.Tap = state, out.sink, out.flush, out.loki, out.tapped
 	opts.OnBacklog = diag.backlog
 	var d *daemon.Daemon
@@ -80,19 +84,33 @@ func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
 	return runServices(ctx, parts...)
 }
 
+// stateFile gives where tail keeps its state. What was only printed has a
+// position of its own, so that a look at the console takes nothing from Loki.
+func (s *settings) stateFile(diag *diagnostics) (folder, name string, err error) {
+	if name = "state.json"; s.loki.URL == "" {
+		name = "state-stdout.json"
+	}
+	if s.stateDir != "" {
+		return s.stateDir, name, nil
+	}
+	if folder, err = s.request(diag).StateFolder(name); err != nil {
+		return "", "", usageError{err}
+	}
+	return folder, name, nil
+}
+
 // daemonOptions gives those of a daemon that delivers nothing and remembers nothing.
-func (s *settings) daemonOptions(ctx context.Context, diag *diagnostics, stateFile string) (daemon.Options, error) {
-	in, err := s.awaitInputs(ctx, diag)
+func (s *settings) daemonOptions(in *inputs.Set, diag *diagnostics) daemon.Options {
 	return daemon.Options{
-		Sources: in.sources(stateFile), Lookback: s.lookback.orHorizon(), Accounts: s.accounts,
+		Sources: in.Sources(), Lookback: s.lookback.orHorizon(), Accounts: s.accounts,
 		OnLoad: func(state *stages.State) {
-			if len(in.stores) == 0 && store.Forget(state) {
+			if !in.HasStore() && store.Forget(state) {
 				stages.ForgetCensus(state)
 			}
 		},
 		Sink: slog.DiscardHandler, Flush: func(context.Context) error { return nil },
 		OnSkip: diag.skip, OnProblem: diag.problem, OnCaughtUp: func(pipeline.Totals) {},
-	}, err
+	}
 }
 
 // stopWithin bounds the wait for a part that cannot be interrupted, such as a

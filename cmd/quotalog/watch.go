@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/quotalog/quotalog/internal/cli/screen"
+	"github.com/quotalog/quotalog/pipeline/store"
 	"github.com/quotalog/quotalog/stages/pool"
 )
 
@@ -18,7 +19,7 @@ func watchStatus(ctx context.Context, s *settings, diag *diagnostics) error {
 	if !s.at.IsNow() {
 		return usagef("--watch shows the present; leave out --at")
 	}
-	return s.keepLooking(ctx, diag, func(l look) error {
+	err := s.keepLooking(ctx, diag, func(l look) error {
 		notes := slices.Concat(l.unreadable, l.notes)
 		if isTerminal(os.Stdout) && !s.json {
 			return s.redraw(l.snapshot, notes)
@@ -31,13 +32,17 @@ func watchStatus(ctx context.Context, s *settings, diag *diagnostics) error {
 		}
 		return s.printStatus(ctx, l.snapshot)
 	})
+	if ctx.Err() != nil {
+		return nil // being stopped is how a watch ends
+	}
+	return err
 }
 
 // redraw puts the notes on the screen too, since it wipes out what stderr said.
 func (s *settings) redraw(snapshot *pool.Snapshot, notes []string) error {
 	var text strings.Builder
 	for _, note := range notes {
-		text.WriteString(note + "\n")
+		text.WriteString(store.Mask(note) + "\n")
 	}
 	if snapshot != nil {
 		text.WriteString(screen.Status(snapshot, styleOf(os.Stdout), time.Duration(s.history)))

@@ -57,7 +57,7 @@ func fetch(ctx context.Context, u *url.URL) (s snapshotAnswer, err error) {
 	defer func() { _ = response.Body.Close() }()
 	switch {
 	case response.StatusCode == http.StatusServiceUnavailable:
-		return s, errNotReady
+		return s, ErrNotReady
 	case response.StatusCode != http.StatusOK:
 		return s, fmt.Errorf("it answered %d; give the address of tail's --http.listen", response.StatusCode)
 	case json.NewDecoder(io.LimitReader(response.Body, maxSnapshot)).Decode(&s) != nil, s.Time.IsZero(), !printable(&s.Snapshot):

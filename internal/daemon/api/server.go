@@ -69,7 +69,7 @@ func Handler(view func() daemon.View, metrics http.Handler) http.Handler {
 			w.Header().Set("Cache-Control", "no-store")
 			switch v := view(); {
 			case !v.Ready:
-				unavailable(w, 5, problem{errNotReady.Error()})
+				unavailable(w, 5, problem{ErrNotReady.Error()})
 			case needsAll && len(v.Unreadable) > 0: // what cannot be read could hold the very block that matters
 				unavailable(w, 5, problem{strings.Join(v.Unreadable, "; ")})
 			default:
@@ -87,7 +87,8 @@ func Handler(view func() daemon.View, metrics http.Handler) http.Handler {
 	return mux
 }
 
-var errNotReady = errors.New("quotalog is still reading its backlog")
+// ErrNotReady is the answer of a tail that has only just started.
+var ErrNotReady = errors.New("quotalog is still reading its backlog")
 
 type problem struct {
 	Error string `json:"error"`

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -49,7 +50,7 @@ func (r *root) changed(listedAt, now time.Time) bool {
 func (r *root) list(following bool) {
 	r.files = nil
 	switch r.seen, r.err = os.Stat(r.path); {
-	case r.optional && errors.Is(r.err, fs.ErrNotExist):
+	case r.optional && (errors.Is(r.err, fs.ErrNotExist) || errors.Is(r.err, syscall.ENOTDIR)):
 		r.err = nil
 	case r.err != nil:
 	case r.seen.IsDir():

@@ -1,7 +1,6 @@
-package main
+package inputs
 
 import (
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,10 +13,8 @@ func TestTheDefaultStateFolderStaysWhereItWas(t *testing.T) {
 	t.Setenv("CODEX_LB_DATA_DIR", "/nonexistent")
 	t.Setenv("CODEX_LB_CONVERSATION_ARCHIVE_DIR", "")
 	for want, paths := range map[string][]string{"56bfc6b92742": nil, "502c810cea46": {"/nonexistent/b", "-", "/nonexistent/a"}} {
-		s := settings{paths: paths}
-		s.loki.URL = "http://127.0.0.1:1"
-		folder, name, err := s.stateFile()
+		folder, err := Request{Paths: paths}.StateFolder("state.json")
 		require.NoError(t, err)
-		assert.Equal(t, "/state/quotalog/"+want+"/state.json", filepath.Join(folder, name))
+		assert.Equal(t, "/state/quotalog/"+want, folder)
 	}
 }

@@ -1,16 +1,17 @@
-package main
+package inputs
 
 import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/quotalog/quotalog/internal/input/file"
-	"github.com/quotalog/quotalog/pipeline/store"
+	"github.com/quotalog/quotalog/internal/input/store"
 )
 
 // archiveFolder is the archive's name within codex-lb's data folder.
@@ -27,42 +28,24 @@ func defaultArchive() string {
 	return cmp.Or(os.Getenv("CODEX_LB_CONVERSATION_ARCHIVE_DIR"), filepath.Join(data, archiveFolder))
 }
 
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
 func shortHash(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:6])
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// stateFile gives where tail keeps its state. What was only printed has a
-// position of its own, so that a look at the console takes nothing from Loki.
-func (s *settings) stateFile() (folder, name string, err error) {
-	if name = "state.json"; s.loki.URL == "" {
-		name = "state-stdout.json"
-	}
-	if s.stateDir != "" {
-		return s.stateDir, name, nil
-	}
+// StateFolder gives the default folder for tail's state file of that name.
+func (r Request) StateFolder(name string) (string, error) {
 	base := os.Getenv("XDG_STATE_HOME")
 	if base == "" {
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return "", "", usagef("there is no home folder for the state; set --state.dir")
+			return "", errors.New("there is no home folder for the state; set --state.dir")
 		}
 		base = filepath.Join(home, ".local", "state")
 	}
 	// Other inputs have another state.
 	inputs := []string{name}
-	paths := s.paths
+	paths := r.Paths
 	if len(paths) == 0 {
 		paths = []string{defaultArchive()}
 	}
@@ -75,5 +58,5 @@ func (s *settings) stateFile() (folder, name string, err error) {
 		inputs = append(inputs, path)
 	}
 	slices.Sort(inputs)
-	return filepath.Join(base, "quotalog", shortHash(strings.Join(inputs, "\x00"))), name, nil
+	return filepath.Join(base, "quotalog", shortHash(strings.Join(inputs, "\x00"))), nil
 }
