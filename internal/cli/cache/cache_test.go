@@ -16,12 +16,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/quotalog/quotalog/internal/cli/report"
 	"github.com/quotalog/quotalog/internal/input/file"
 	"github.com/quotalog/quotalog/internal/input/store"
 	"github.com/quotalog/quotalog/internal/testkit/filetest"
 	"github.com/quotalog/quotalog/internal/testkit/storetest"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
 	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/pipeline/state"
 	"github.com/quotalog/quotalog/stages"
 	"github.com/quotalog/quotalog/stages/pool"
@@ -39,6 +41,11 @@ type world struct {
 	version  int
 	now      time.Time
 	serial   int
+	// back makes the question one about the past, and end one about the last record.
+	back time.Duration
+	end  bool
+	// torn is what the writer has yet to add to a file.
+	torn func()
 }
 
 func newWorld(t *testing.T, seed uint64, withStore bool) *world {
@@ -91,11 +98,24 @@ func (w *world) earlier() time.Time {
 	return w.now.Add(-time.Duration(w.rand.IntN(7200)) * time.Second)
 }
 
+// tear writes the start of a gzip member. The next change finishes it.
+func (w *world) tear() {
+	path, member := filepath.Join(w.dir, "archive", synth.FileName(w.now)), synth.Member(w.lines(w.now)...)
+	cut := w.rand.IntN(len(member))
+	filetest.Append(w, path, member[:cut])
+	w.torn = func() { filetest.Append(w, path, member[cut:]) }
+}
+
 func (w *world) change() {
+	if w.torn != nil {
+		w.torn()
+		w.torn = nil
+	}
 	w.now = w.now.Add(time.Duration(2+w.rand.IntN(900)) * time.Second)
 	appends := []func(){
 		func() {},
 		func() { w.archive(w.now) },
+		w.tear,
 		func() { filetest.Append(w, w.log(), filetest.Failover(w.now, w.someone().Handle, "logged")) },
 	}
 	others := []func(){
@@ -107,6 +127,7 @@ func (w *world) change() {
 		func() { require.NoError(w, os.Rename(w.log(), w.log()+".1")); filetest.Append(w, w.log()) },
 		func() { w.listed = []stages.Account{{ID: w.someone().ID, Name: "named", Ignore: w.rand.IntN(2) == 0}} },
 		func() { w.version++ },
+		func() { w.back, w.end = w.now.Sub(w.earlier())*time.Duration(w.rand.IntN(2)), w.rand.IntN(4) == 0 },
 	}
 	if w.store != nil {
 		appends = append(appends, func() { w.poll(w.now) }, func() { w.poll(w.now) }, func() {
@@ -135,22 +156,39 @@ func (w *world) change() {
 	appends[w.rand.IntN(len(appends))]()
 }
 
-func (w *world) ask(folder Folder) (pool.Snapshot, bool) {
-	sources := []pipeline.Source{file.New([]string{filepath.Join(w.dir, "archive"), w.log()}, nil)}
+// answers is what status and report say.
+type answers struct {
+	pool.Snapshot
+	Report any
+	Skips  skip.Counts
+}
+
+func (w *world) ask(folder Folder) (answers, bool) {
+	at := w.now.Add(time.Minute - w.back)
+	files := file.New([]string{filepath.Join(w.dir, "archive"), w.log()}, nil)
+	opts := pipeline.Options{Sources: []pipeline.Source{files}, Sparse: true, OnSkip: func(pipeline.Skip) {}}
 	if w.store != nil {
 		loc, _ := store.Parse(w.store.Arg)
-		sources = append(sources, store.New(loc, store.Options{}))
+		opts.Sources, files.Since = append(opts.Sources, store.New(loc, store.Options{})), at.Add(-10*time.Minute)
+	}
+	if w.end {
+		opts.Lookback = 2 * time.Hour
+	} else if w.back > 0 {
+		opts.Until = at
 	}
 	answer, err := folder.Replay(w.Context(), Question{
-		Key:     fmt.Sprint(w.version, w.listed),
-		Options: pipeline.Options{Sources: sources, Sparse: true, OnSkip: func(pipeline.Skip) {}},
+		Key:     fmt.Sprint(w.version, w.listed, w.end),
+		Options: opts, Sliding: w.end,
 		Chain: func(s *state.State, _ func(pipeline.Skip)) slog.Handler {
-			return pipeline.Chain(slog.DiscardHandler, stages.Default(stages.Options{State: s, Accounts: w.listed})...)
+			return pipeline.Chain(slog.DiscardHandler, report.Stages(stages.Options{State: s, Accounts: w.listed}, 24*time.Hour)...)
 		},
 	})
 	assert.NoError(w, err)
-	assert.NoError(w, answer.Chain.Handle(w.Context(), stages.Tick(w.now.Add(time.Minute))))
-	return stages.Pool(answer.State), answer.Resumed
+	if !w.end {
+		assert.NoError(w, answer.Chain.Handle(w.Context(), stages.Tick(at)))
+	}
+	snapshot := stages.Pool(answer.State)
+	return answers{snapshot, report.Build(answer.State, at.Add(-24*time.Hour), snapshot.Time), answer.Skips}, answer.Resumed
 }
 
 // check reports whether the cache was used.
@@ -179,10 +217,20 @@ func TestTheAnswerEqualsThatOfAColdRun(t *testing.T) {
 					resumed++
 				}
 			}
-			assert.Greater(t, resumed, steps/4)
+			assert.Greater(t, resumed, steps/8)
 			assert.Less(t, resumed, steps)
 		})
 	}
+}
+
+func TestAnEarlierTimeReadsTheHoursThatALaterOneLeftOut(t *testing.T) {
+	w := newWorld(t, 1, true)
+	w.archive(w.now.Add(50 * time.Minute))
+	w.archive(w.now.Add(61 * time.Minute))
+	w.now = w.now.Add(90 * time.Minute)
+	w.check("later")
+	w.back = 26 * time.Minute
+	w.check("earlier")
 }
 
 func TestRecordsThatMayStillGetCompanyAreReadAgain(t *testing.T) {

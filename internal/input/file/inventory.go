@@ -31,12 +31,14 @@ type version struct {
 var ErrNotRepeatable = errors.New("not every input is a readable file")
 
 // Compare reports whether the files that a run would read have only grown, or
-// been joined by others, since the last Compare on this state.
+// been joined by others, since the last Compare on this state. A run that goes
+// on from the state then reads the very files that one from an empty state would.
 func (s *Source) Compare(run source.Run) (onlyGrown bool, err error) {
 	r := s.newReader(run, &marks{})
 	if r.listIfDue(time.Now()); len(r.problems) > 0 || slices.Contains(s.paths, Stdin) {
 		return false, ErrNotRepeatable
 	}
+	marksState.In(run.State).Cutoff = r.marks.Cutoff
 	inventory := inventoryState.In(run.State)
 	before, kept := *inventory, 0
 	*inventory = make(map[string]version, len(r.files))
