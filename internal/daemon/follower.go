@@ -77,7 +77,7 @@ func (f *follower) totals() pipeline.Totals {
 }
 
 func (f *follower) point() (savedPoint, error) {
-	state, err := json.Marshal(&f.state)
+	state, err := f.state.MarshalJSON() // json.Marshal would copy it twice more
 	return savedPoint{state, f.tally.Clone(), f.totals()}, err
 }
 

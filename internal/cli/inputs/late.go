@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/quotalog/quotalog/internal/input/store"
-	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/source"
 )
 
@@ -52,7 +51,6 @@ type lateReader struct {
 func (r *lateReader) Poll(ctx context.Context) {
 	if r.Reader == (nothing{}) {
 		if found := r.store.get(ctx); found != nil {
-			r.run.LogTime = pipeline.LogTime(r.run.State)
 			if opened, err := found.Open(ctx, r.run); err == nil {
 				r.Reader = opened
 			}

@@ -90,8 +90,8 @@ func (f *File) Load(saved any) error {
 
 // Save replaces the file with saved, which is compact JSON. If it fails, the file is as it was.
 func (f *File) Save(saved []byte) error {
-	data := fmt.Appendf(nil, `{"version":%d,"checksum":%d,"state":%s}`+"\n", Version, crc32.ChecksumIEEE(saved), saved)
-	if err := f.replace(data); err != nil {
+	start := fmt.Appendf(nil, `{"version":%d,"checksum":%d,"state":`, Version, crc32.ChecksumIEEE(saved))
+	if err := f.replace(start, saved, []byte("}\n")); err != nil {
 		if inner, ok := errors.AsType[*fs.PathError](err); ok {
 			err = inner.Err // its path is the temporary file's
 		}
@@ -101,14 +101,16 @@ func (f *File) Save(saved []byte) error {
 }
 
 // replace does not use renameio.WriteFile, which would keep an older file's wider permissions.
-func (f *File) replace(data []byte) error {
+func (f *File) replace(parts ...[]byte) error {
 	next, err := renameio.NewPendingFile(f.path, renameio.WithTempDir(filepath.Dir(f.path)), renameio.WithStaticPermissions(0o600))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = next.Cleanup() }()
-	if _, err := next.Write(data); err != nil {
-		return err
+	for _, part := range parts {
+		if _, err := next.Write(part); err != nil {
+			return err
+		}
 	}
 	return next.CloseAtomicallyReplace()
 }

@@ -102,7 +102,7 @@ func TestFilesStayClosedUntilTheirTurn(t *testing.T) {
 			filetest.Append(r, r.path(fmt.Sprint("archive/lb1-", i, ".jsonl.gz")), synth.Member(record(want[i])))
 		}
 		for !r.steps(1) {
-			started := slices.DeleteFunc(slices.Concat(r.pass.active, r.pass.waiting), func(s *stream) bool { return !s.started })
+			started := slices.DeleteFunc(slices.Concat(r.pass.active, r.pass.waiting), func(s *stream) bool { return s.reading == nil })
 			require.LessOrEqual(r, len(started), openAhead()+2)
 		}
 		r.expectSoFar(want...)

@@ -81,13 +81,13 @@ func (r *reader) syncFiles() {
 	r.files = nil
 	for _, root := range r.roots {
 		realPath := root.realPaths()
-		for _, f := range root.files {
+		for i, f := range root.files {
 			if first := listed[realPath(f)]; first != nil {
 				first.inFolder = first.inFolder && f.inFolder
 			} else if r.wants(f) {
 				f.key = lastKey[f.name]
 				f = cmp.Or(before[f.path], f)
-				listed[realPath(f)], r.files = f, append(r.files, f)
+				root.files[i], listed[realPath(f)], r.files = f, f, append(r.files, f)
 				delete(before, f.path)
 			}
 		}

@@ -31,7 +31,12 @@ type stream struct {
 	cursor   *cursor
 	// disk is nil for standard input.
 	disk *diskRead
+	// reading is nil until the start, since thousands of streams may wait for theirs.
+	*reading
+}
 
+// reading is how far a stream has come.
+type reading struct {
 	batches batches
 	err     error
 	batch   scan.Batch
@@ -43,15 +48,14 @@ type stream struct {
 	// before is the cursor as of the opening, which tells old items from new.
 	before cursor
 	// counted is how many of the file's lines the totals include.
-	counted          int64
-	started, fetched bool
-	hasRecords       bool
-	held             []heldSkip
+	counted             int64
+	fetched, hasRecords bool
+	held                []heldSkip
 }
 
 func (s *stream) start(ctx context.Context) {
-	if !s.started {
-		s.started = true
+	if s.reading == nil {
+		s.reading = &reading{}
 		s.batches, s.err = s.open(ctx)
 		s.use(s.cursor)
 	}
@@ -60,7 +64,7 @@ func (s *stream) start(ctx context.Context) {
 func (s *stream) use(c *cursor) { s.cursor, s.before, s.counted = c, *c, c.Done }
 
 func (s *stream) close() {
-	if s.batches != nil {
+	if s.reading != nil && s.batches != nil {
 		s.batches.Close()
 		s.batches = nil
 	}
