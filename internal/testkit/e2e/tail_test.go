@@ -36,7 +36,7 @@ func TestDefaultFolders(t *testing.T) {
 	h.archive = filepath.Join(h.home, "data", "conversation-archive")
 	moved := h.command("tail")
 	moved.Env = append(moved.Env, "CODEX_LB_DATA_DIR="+filepath.Dir(h.archive), "XDG_STATE_HOME="+h.state)
-	moved.start().says("waiting for it to appear")
+	moved.start().says("waiting for one to appear")
 	h.refuse("second")
 	moved.prints("second")
 	assert.DirExists(t, filepath.Join(h.state, "quotalog"))
