@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	weekFlag    = flag.Bool("week", false, "check and time the queries on 7 days of 50 accounts")
+	weekFlag    = flag.Bool("week", false, "check the queries on 7 days of 50 accounts")
 	archiveFlag = flag.String("archive", "", "do so on the archive in this `folder`, against its truth.json")
 )
 

@@ -149,7 +149,7 @@ func (u *user) live(minute int) []storetest.Row {
 	busy := 0.42 + 0.3*math.Cos(2*math.Pi*float64(minute)/day)
 	request := storetest.Request{
 		Account: u.row, At: u.clock.at(float64(minute) + 0.1 + u.random.Float64()/2), Latency: 4 * time.Second, ID: fmt.Sprint("ws_", u.id, minute), Client: "codex_cli_rs",
-		Key: apiKeys[u.random.IntN(len(apiKeys))].ID, Model: models[u.random.IntN(len(models))], Cost: sizes[1] / 6000 * u.random.ExpFloat64(),
+		Key: apiKeys[u.random.IntN(len(apiKeys))].ID, Model: models[u.random.IntN(len(models))], Cost: math.Ceil(sizes[1]/60*u.random.ExpFloat64()) / 100,
 	}
 	for _, rush := range u.rushes {
 		if rush[0] <= minute && minute < rush[1] {

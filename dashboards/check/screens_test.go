@@ -37,13 +37,13 @@ func TestRecordScreens(t *testing.T) {
 	t.Cleanup(func() { require.NotEmpty(t, places, "nothing was recorded, for want of a loki") })
 
 	// A fixed time keeps Loki's answers the same from one recording to the next.
-	s, end := startTenants(t, "-validation.reject-old-samples=false"), time.Date(2026, 9, 16, 14, 40, 0, 0, time.UTC)
+	s, end := startTenants(t, takeAnything...), time.Date(2026, 9, 16, 14, 40, 0, 0, time.UTC)
 	for name, args := range pools(t, end) {
-		places["quota/"+name] = place{s.replay(t, name, args...).url, name, end}
+		places["quota-"+name] = place{s.replay(t, name, args...).url, name, end}
 	}
 	end = time.Now().Truncate(time.Minute)
 	for name, args := range pools(t, end) {
-		places["metrics/"+name] = place{URL: scrape(t, s.quotalog, args...).url, End: end}
+		places["metrics-"+name] = place{URL: scrape(t, s.quotalog, args...).url, End: end}
 	}
 
 	text, err := json.Marshal(places)

@@ -15,13 +15,12 @@ import (
 
 const sevenDays = 7 * 24 * time.Hour
 
+// takeAnything lets Loki load a long history soon, whatever its age.
+var takeAnything = []string{"-distributor.ingestion-rate-limit-mb=1000", "-distributor.ingestion-burst-size-mb=1000", "-validation.reject-old-samples=false"}
+
 func TestLokiAnswersEqualTheTruth(t *testing.T) {
-	timed := *weekFlag || *archiveFlag != ""
-	if !timed {
-		t.Parallel()
-	}
-	// Only to load the archive sooner, and whatever its age.
-	s := startTenants(t, "-distributor.ingestion-rate-limit-mb=1000", "-distributor.ingestion-burst-size-mb=1000", "-validation.reject-old-samples=false")
+	t.Parallel()
+	s := startTenants(t, takeAnything...)
 	a := loadArchive(t)
 	end := time.Unix(int64(a.End), 0).Truncate(time.Minute)
 	check := func(t *testing.T, loki server) {
@@ -48,12 +47,7 @@ func TestLokiAnswersEqualTheTruth(t *testing.T) {
 	}
 	titles := slices.Collect(maps.Keys(once))
 
-	t.Run("once", func(t *testing.T) {
-		check(t, whole)
-		if timed {
-			timePanels(t, day)
-		}
-	})
+	t.Run("once", func(t *testing.T) { check(t, whole) })
 	t.Run("twice", func(t *testing.T) {
 		check(t, s.replay(t, "whole", a.folder))
 		assertUnchanged(t, day, titles...)
@@ -167,22 +161,5 @@ func (a archive) checkPresent(t *testing.T, v view) {
 	}
 	for _, query := range []string{recipe(t, "Who is blocked?"), loadRules(t, lokiRules)[0].Expr} {
 		assert.ElementsMatch(t, want, slices.Collect(maps.Keys(sums(v.instant(t, query, v.end), accountLabel))), query)
-	}
-}
-
-// timePanels reports how long each panel takes alone, with its queries one after another.
-func timePanels(t *testing.T, day view) {
-	t.Helper()
-	week := day
-	week.span = sevenDays
-	took := func(v view, p panel) time.Duration {
-		began := time.Now()
-		v.answers(t, p.Title)
-		return time.Since(began).Round(10 * time.Millisecond)
-	}
-	for _, p := range day.board {
-		// The best of three sets aside what else the machine is doing.
-		short := min(took(day, p), took(day, p), took(day, p))
-		t.Logf("%-24s 24h %-8v 7d %v", p.Title, short, took(week, p))
 	}
 }

@@ -35,7 +35,7 @@ var (
 )
 
 // The anchor stops Loki from simplifying the pattern into one that matches anywhere.
-const accountFilter = "codexlb_account_id=~`(?i)^${account:regex}.*` or codexlb_account_name=~`(?i)^${account:regex}.*`"
+const accountFilter = "codexlb_account_name=~`(?i)^${account:regex}.*` or codexlb_account_id=~`(?i)^${account:regex}.*`"
 
 const (
 	entrySeconds = "(unixEpoch __timestamp__)"
@@ -129,6 +129,13 @@ func (e entries) newest(n int, span string, columns []column) string {
 // distinct gives a 1 for each entry in a span, with some more labels.
 func (e entries) distinct(span string, labels ...string) string {
 	return e.set("one", "1").last("one", span, strings.Join(append([]string{occurrence}, labels...), ", "))
+}
+
+// inLongParts speeds up a range query that has to read every entry. Loki runs it
+// in parts of an hour, which each inflate their neighbours' entries too, unless it
+// has a longer range in it. So this adds one, of a stream that does not exist.
+func inLongParts(expr string) string {
+	return expr + "\nor sum(count_over_time({service_name=\"quotalog-none\"} [6h]))"
 }
 
 // drifted counts the records in a span that held something unknown.

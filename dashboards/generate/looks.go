@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/logs"
@@ -11,8 +13,12 @@ import (
 // heartbeat is the shortest step that shows anything new.
 const heartbeat = "1m"
 
-// points gives 7 days a step of 30 minutes, at which Loki skips half of the heartbeats.
-const points = 360
+const (
+	// points gives a day a step of 5 minutes, and a week one of an hour.
+	points = 220
+	// eachMinute is the most points for which Grafana still rounds the step of a week to a minute.
+	eachMinute = 6800
+)
 
 func lines() *timeseries.PanelBuilder {
 	return timeseries.NewPanelBuilder().Interval(heartbeat).MaxDataPoints(points).Min(0).
@@ -25,20 +31,26 @@ func percents() *timeseries.PanelBuilder { return lines().AxisSoftMax(100) }
 
 func counts() *timeseries.PanelBuilder { return lines().Decimals(0) }
 
-// availability draws the series "available" under the series "accounts".
-func availability() *timeseries.PanelBuilder {
+// availability draws the series "available" under the series "accounts", and those of some states in their colours.
+func availability(states ...string) *timeseries.PanelBuilder {
 	fixed := func(color string) dashboard.DynamicConfigValue {
 		return dashboard.DynamicConfigValue{Id: "color", Value: dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &color}}
 	}
-	return counts().
+	graph := counts().
 		OverrideByName("available", []dashboard.DynamicConfigValue{fixed("green"), {Id: "custom.fillOpacity", Value: 25}}).
 		OverrideByName("accounts", []dashboard.DynamicConfigValue{fixed("text")})
+	for _, l := range accountScale {
+		if slices.Contains(states, l.word) {
+			graph.OverrideByName(l.word, []dashboard.DynamicConfigValue{fixed(l.color)})
+		}
+	}
+	return graph
 }
 
 // bars draws amounts, each of one step.
 func bars() *timeseries.PanelBuilder {
 	// The current step is stamped in the future. Only a bar of full width reaches back into sight.
-	return lines().MaxDataPoints(points / 2).DrawStyle(common.GraphDrawStyleBars).FillOpacity(80).BarWidthFactor(1).
+	return lines().DrawStyle(common.GraphDrawStyleBars).FillOpacity(80).BarWidthFactor(1).
 		BarAlignment(common.BarAlignmentBefore).Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
 }
 

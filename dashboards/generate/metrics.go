@@ -59,7 +59,7 @@ func metricHistory() []panel {
 		{title: "State", about: aboutStates, unit: units.NoUnit, size: tall, look: accountTimeline(), queries: byAccount(withName(selectedPlaces))},
 		{
 			title: "Available accounts", about: "The accounts that could take a request, the size of the pool, and why the others could not.",
-			unit: units.Short, size: quarter, look: availability(),
+			unit: units.Short, size: quarter, look: availability("blocked", "benched", "paused"),
 			queries: []query{
 				{expr: "min(codexlb_pool_available)", legend: "available"},
 				{expr: "max(codexlb_pool_accounts)", legend: "accounts"},

@@ -40,7 +40,6 @@ func metricOutTable() panel {
 		column{title: "Back at", format: asDate, expr: ofOut(millis(returns))},
 		column{title: "Back in", format: asDuration, expr: ofOut(returns + " - time()")},
 		column{title: "Window", label: "codexlb_window", format: format{width: 75}},
-		column{title: "Blocked since", format: asDate, expr: ofOut(millis(highest("codexlb_account_blocked_since", who)))},
 		limitColumn, seatColumn,
 		column{expr: ofOut(lastFull)},
 		column{expr: ofOut(returns + " or " + out + " + 1e12"), order: ascending},

@@ -14,12 +14,12 @@ func failures() []panel {
 		{
 			title: "Refusals", about: "Requests that upstream refused for quota or credits, in each step.",
 			unit: units.Short, empty: "No refusals", size: half, look: bars().Decimals(0),
-			queries: byAccount("sum by (" + named + ") (" + refusals.distinct("$__auto", "codexlb_account_name") + ")"),
+			queries: byAccount(inLongParts("sum by (" + named + ") (" + refusals.distinct("$__auto", "codexlb_account_name") + ")")),
 		},
 		{
 			title: "Errors by class", about: "Failures other than refusals, in each step. They belong to no family.",
 			unit: units.Short, empty: "No errors", size: half, look: bars().Decimals(0),
-			queries: overTime("sum by (codexlb_error_class) ("+stream("error").ofAccount().distinct("$__auto", "codexlb_error_class")+")", "{{codexlb_error_class}}"),
+			queries: overTime(inLongParts("sum by (codexlb_error_class) ("+stream("error").ofAccount().distinct("$__auto", "codexlb_error_class")+")"), "{{codexlb_error_class}}"),
 		},
 		refusalTable(),
 	}

@@ -6,22 +6,32 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/units"
 )
 
-// An account in the config has no seat until it is first seen, which would give it a second series.
-var seenStates = selectedStates.pipe(`codexlb_seat!="" or codexlb_observed_at!=""`)
+// atEachStep gives a value of each selected limit's heartbeat at each step. Parsing
+// is most of the work, so it first drops the heartbeats that cannot be on a step,
+// by the minute in their time. Grafana's longer steps are multiples of 5 minutes or of an hour.
+func atEachStep(value string) string {
+	onSteps := stream("state").pipe(`pattern "<_>:<_>:<minute>:<_>"`).set("step", "$__interval_ms").
+		pipe(`minute="00" or step < 3600000`).pipe(`minute=~".[05]" or step < 300000`)
+	// An account in the config has no seat until it is first seen, which would give it a second series.
+	seen := onSteps.selected().pipe(`codexlb_seat!="" or codexlb_observed_at!=""`)
+	return inLongParts(seen.last(value, heartbeat, named))
+}
 
 func history() []panel {
 	// Pool entries are few, so these can take the worst of a short step.
 	const fine = 1440
-	least := func(field string) string { return poolEntries.over("min", field, "$__auto", "service_name") }
+	least := func(field string) string {
+		return inLongParts(poolEntries.over("min", field, "$__auto", "service_name"))
+	}
 	panels := []panel{
 		{
 			title: "Pool state", about: "The worst state of the pool in each step. A gap is a time with no heartbeat.",
 			unit: units.NoUnit, size: size{24, 4}, look: poolTimeline().MaxDataPoints(fine),
-			queries: overTime(poolEntries.over("max", poolScale.template(), "$__auto", "service_name"), "pool"),
+			queries: overTime(inLongParts(poolEntries.over("max", poolScale.template(), "$__auto", "service_name")), "pool"),
 		},
 		{
 			title: "State", about: aboutStates, unit: units.NoUnit, size: tall, look: accountTimeline(),
-			queries: byAccount(seenStates.now(accountScale.template(), named)),
+			queries: byAccount(atEachStep(accountScale.template())),
 		},
 		{
 			title: "Available accounts", about: "The fewest accounts that could take a request in each step, and the size of the pool.",
@@ -55,12 +65,10 @@ func timeBlocked() panel {
 	const minute = "(add 1 " + entrySeconds + ")"
 	seconds := fmt.Sprintf("{{ max 0 (sub (min %[1]s %[3]s) (max (sub %[1]s (div $__interval_ms 1000)) %[2]s)) }}", minute, rangeStart, rangeEnd)
 	blocked := stream("state").containing(`"codexlb.blocked":1`).selected()
-	// These are the most points for which Grafana still rounds the step of 7 days to a minute.
-	const finest = 6800
 	return panel{
 		title: "Time blocked", about: "How long each account was blocked in the time range: to the minute for up to 7 days, an estimate past that.",
-		empty: "No blocks", size: third, look: totals("Account", "Blocked for", asDuration).Interval(heartbeat).MaxDataPoints(finest),
-		queries: byAccount(blocked.last(seconds, heartbeat, named) + " > 0"),
+		empty: "No blocks", size: third, look: totals("Account", "Blocked for", asDuration).Interval(heartbeat).MaxDataPoints(eachMinute),
+		queries: byAccount(inLongParts(blocked.last(seconds, heartbeat, named) + " > 0")),
 	}
 }
 
@@ -73,8 +81,7 @@ func windowGraph(kind string, queries []query) panel {
 
 func windowGraphs(kinds []string) (panels []panel) {
 	for _, kind := range kinds {
-		used := `{{ or .` + windowField(kind, "used_percent") + ` "-1" }}` // drops a window that the last entry no longer has
-		panels = append(panels, windowGraph(kind, byAccount(selectedStates.now(used, named)+" >= 0")))
+		panels = append(panels, windowGraph(kind, byAccount(atEachStep(windowField(kind, "used_percent")))))
 	}
 	return panels
 }
@@ -84,6 +91,6 @@ func credits() panel {
 	return panel{
 		title: "Credit balance", about: "Each account's credits, as upstream last reported them.",
 		unit: units.Short, empty: "No balance reported", size: wide, look: readings(),
-		queries: byAccount(balances.last("codexlb_credits_balance", "$__auto", named)),
+		queries: byAccount(inLongParts(balances.last("codexlb_credits_balance", "$__auto", named))),
 	}
 }

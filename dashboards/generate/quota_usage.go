@@ -2,22 +2,24 @@ package main
 
 import "github.com/grafana/grafana-foundation-sdk/go/units"
 
-// cost adds up the usage entries of each step, each once however often it was written.
+// cost adds up the usage entries of a minute, each once however often it was
+// written. Where the step is longer, that minute stands for all of it.
 func cost(by string) string {
-	const once = seats + ", time, codexlb_api_key_id, codexlb_api_key_name, codexlb_client, codexlb_model"
-	return "sum by (" + by + ") (" + stream("usage").ofAccount().last("codexlb_usage_cost_usd", "$__auto", once) + ")"
+	const once = seats + ", codexlb_api_key_id, codexlb_api_key_name, codexlb_client, codexlb_model"
+	return inLongParts("sum by (" + by + ") (" + stream("usage").ofAccount().last("codexlb_usage_cost_usd", heartbeat, once) + ") * ($__interval_ms / 60000)")
 }
 
 func usage() []panel {
-	graph := func(title, about string, queries []query) panel {
+	graph := func(what string, queries []query) panel {
 		return panel{
-			title: title, about: about + " The cost is codex-lb's estimate, and needs the store. The totals count whole steps.",
-			unit: units.Dollars, empty: "No cost is reported", size: half, look: bars().Legend(totalled()), queries: queries,
+			title: "Cost by " + what, unit: units.Dollars, empty: "No cost is reported", size: half, queries: queries,
+			about: "What each " + what + " used: by the minute for up to 7 days, and from a sample of the minutes past that. The cost is codex-lb's estimate, and needs the store.",
+			look:  bars().MaxDataPoints(eachMinute).Legend(totalled()),
 		}
 	}
 	return []panel{
-		graph("Cost by API key", "What each API key used in each step.", overTime(byKey(cost("codexlb_api_key_id, codexlb_api_key_name")), "{{key}}")),
-		graph("Cost by model", "What each model used in each step.", overTime(cost("codexlb_model"), "{{codexlb_model}}")),
+		graph("API key", overTime(byKey(cost("codexlb_api_key_id, codexlb_api_key_name")), "{{key}}")),
+		graph("model", overTime(cost("codexlb_model"), "{{codexlb_model}}")),
 		blockTable(),
 	}
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/stat"
@@ -47,6 +49,7 @@ type overview struct {
 
 func (o overview) tiles() []panel {
 	orNever := "(" + o.alive + " + " + never + ")"
+	empty := fmt.Sprintf("0 * (%s == %d)", o.state, len(poolScale)-1) // an empty pool has no forecast
 	return []panel{
 		{
 			title: "Pool", about: "Low means that a third of the accounts or less is available, and running dry that none is forecast to be within 6 hours.",
@@ -70,8 +73,8 @@ func (o overview) tiles() []panel {
 		},
 		{
 			title: "Pool runs dry in", about: "How long until no account is forecast to be free, counting resets.",
-			unit: units.DurationSeconds, size: tile, queries: instant(o.runsDry + "\nor " + orNever),
-			look: figure(thresholds{{0, "orange"}}, meaning{never, "Not forecast", "green"}, meaning{"0", "Now", "red"}).Decimals(1).
+			unit: units.DurationSeconds, size: tile, queries: instant(empty + "\nor " + o.runsDry + "\nor " + orNever),
+			look: figure(thresholds{{0, "orange"}}, meaning{never, "Not forecast", "green"}, meaning{"0", "It is dry", "red"}).Decimals(1).
 				Text(common.NewVizTextDisplayOptionsBuilder().ValueSize(20)),
 		},
 	}

@@ -1,19 +1,25 @@
-// The answers of Loki and Prometheus to one scene's queries: recorded, or live and then recorded.
+// The answers of Loki or Prometheus about one pool: recorded, or live and then recorded.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { brotliCompressSync, brotliDecompressSync } from 'node:zlib';
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 
-// `just screenshots-record` starts the servers, and names them here by pool: {url, tenant, end}.
+// `just screenshots-record` starts the servers, and names them here: {"board-pool": {url, tenant, end}}.
 const servers = JSON.parse(process.env.QUOTALOG_SERVERS ?? 'null');
+const sources = new Map();
 
-export function answersFor(scene, pool) {
-  const file = new URL(`answers/${scene}.json.br`, import.meta.url);
-  return servers ? live(file, servers[pool]) : recorded(file);
+export function answersFor(name) {
+  const file = new URL(`answers/${name}.json.br`, import.meta.url);
+  if (!sources.has(name)) {
+    sources.set(name, servers ? live(file, servers[name]) : recorded(file));
+  }
+  return sources.get(name);
 }
+
+export const saveAnswers = () => sources.forEach((source) => source.save?.());
 
 function recorded(file) {
   const { end, answers } = JSON.parse(brotliDecompressSync(readFileSync(file)));
   const missing = { status: 404, body: 'the query has changed since its answer was recorded; run `just screenshots-record`' };
-  return { end, get: async (path) => answers[path] ?? missing, save() {} };
+  return { end, get: async (path) => answers[path] ?? missing };
 }
 
 function live(file, { url, tenant, end }) {
@@ -29,6 +35,10 @@ function live(file, { url, tenant, end }) {
   return {
     end,
     get: async (path) => (answers[path] ??= await inTurn(path)),
-    save: () => writeFileSync(file, brotliCompressSync(JSON.stringify({ end, answers: Object.fromEntries(Object.entries(answers).sort()) }))),
+    save() {
+      const sorted = Object.fromEntries(Object.keys(answers).sort().map((path) => [path, answers[path]]));
+      const params = { [constants.BROTLI_PARAM_LGWIN]: 24, [constants.BROTLI_PARAM_QUALITY]: 10 };
+      writeFileSync(file, brotliCompressSync(JSON.stringify({ end, answers: sorted }), { params }));
+    },
   };
 }

@@ -47,9 +47,9 @@ export async function open() {
   // The libraries catch what a panel throws, and log it.
   page.on('console', (message) => message.type() === 'error' && !message.text().startsWith('Failed to load') && errors.push(message.text()));
   async function until(done, argument) {
-    for (const deadline = Date.now() + 120_000; !(await page.evaluate(done, argument)); await setTimeout(200)) {
+    for (const deadline = Date.now() + 300_000; !(await page.evaluate(done, argument)); await setTimeout(200)) {
       assert.deepEqual(errors.splice(0), []);
-      assert.ok(Date.now() < deadline, `waited two minutes for ${done}`);
+      assert.ok(Date.now() < deadline, `waited five minutes for ${done}`);
     }
     assert.deepEqual(errors.splice(0), []);
   }

@@ -74,7 +74,7 @@ function Timeline({ data, options, timeRange: { from, to }, height }) {
           <div style={{ alignSelf: 'center', textAlign: 'right' }}>{name}</div>
           <div data-band={name} style={{ position: 'relative' }}>
             {all.map((s) => (
-              <div key={s.from} title={s.text} style={{ position: 'absolute', inset: `0 ${100 - percent(s.to)}% 0 ${percent(s.from)}%`, background: s.color, opacity: 0.8, color: 'black', overflow: 'hidden' }}>
+              <div key={s.from} title={s.text} style={{ position: 'absolute', inset: `0 ${100 - percent(s.to)}% 0 ${percent(s.from)}%`, background: s.color, opacity: 0.8, color: 'black', overflow: 'hidden', whiteSpace: 'nowrap' }}>
                 {options.showValue !== 'never' && s.text}
               </div>
             ))}
