@@ -11,6 +11,7 @@ import (
 
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages/field"
+	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -58,4 +59,21 @@ func TestRaiseKeepsTheHigherOfEachCount(t *testing.T) {
 	assert.Equal(t, map[Key]int64{{"a", "", "overload"}: 2, {"b", "", "overload"}: 2}, one.Errors)
 	assert.EqualValues(t, 3, one.Drift[turn.NewField])
 	assert.Equal(t, skip.Counts{skip.BadJSON: 1}, one.Skips)
+}
+
+func TestARequestFailsOnlyAsALoss(t *testing.T) {
+	tally, caller := New(), pool.Caller{KeyID: "k", Model: "m"}
+	count(t, tally, &turn.Turn{Model: "m", Usage: &turn.Usage{KeyID: "k", Failed: turn.Quota}})
+	count(t, tally, &turn.Turn{Model: "m", Usage: &turn.Usage{KeyID: "k", CostUSD: 2, OutputTokens: 5}})
+	for _, class := range []turn.Class{turn.NoAccount, turn.Overload} {
+		loss := pool.Loss{Class: class, Route: pool.Route{Caller: caller}}
+		require.NoError(t, tally.count(t.Context(), loss.Record(), slog.DiscardHandler))
+	}
+	assert.Equal(t, pool.Counts{Requests: 3, Failed: 2, OutputTokens: 5, CostUSD: 2}, tally.Usage[caller].Counts)
+	assert.EqualValues(t, 1, tally.Unserved())
+
+	for i := range maxCallers + 9 {
+		count(t, tally, &turn.Turn{Model: fmt.Sprint(i), Usage: &turn.Usage{}})
+	}
+	assert.Len(t, tally.Usage, maxCallers+1)
 }

@@ -10,8 +10,10 @@ import (
 const (
 	// changeFactor is above what a change in the mix of models explains.
 	changeFactor = 1.25
-	// Each side needs this many samples and points, over this much time.
-	eraSamples, eraPoints, eraSeconds = 10, 25, day / 2
+	// Each side needs this many samples and points.
+	eraSamples, eraPoints = 10, 25
+	// The former size has to have lasted longer than the new one need, which is to show soon.
+	beforeSeconds, afterSeconds = 2 * day, day / 2
 )
 
 // era is a time in which a window had one size.
@@ -25,15 +27,15 @@ type era struct {
 func eras(samples []sample, price float64) []era {
 	if i := likeliestChange(samples, price); i > 0 {
 		before, after := era{samples[:i], weigh(samples[:i], price)}, era{samples[i:], weigh(samples[i:], price)}
-		if before.enough() && after.enough() && differ(before, after, price) {
+		if before.enough(beforeSeconds) && after.enough(afterSeconds) && differ(before, after, price) {
 			return []era{before, after}
 		}
 	}
 	return []era{{samples, weigh(samples, price)}}
 }
 
-func (e era) enough() bool {
-	return len(e.samples) >= eraSamples && e.size(eraPoints) > 0 && e.samples[len(e.samples)-1].To-e.samples[0].From >= eraSeconds
+func (e era) enough(seconds uint32) bool {
+	return len(e.samples) >= eraSamples && e.size(eraPoints) > 0 && e.samples[len(e.samples)-1].To-e.samples[0].From >= seconds
 }
 
 // differ reports whether the sizes are far apart, and most samples of each era lie beyond most of the other's.
