@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -111,7 +112,7 @@ func (w *world) change() {
 		w.torn()
 		w.torn = nil
 	}
-	w.now = w.now.Add(time.Duration(2+w.rand.IntN(900)) * time.Second)
+	w.now = w.now.Add(time.Duration(2+w.rand.IntN([]int{5, 900}[w.rand.IntN(2)])) * time.Second)
 	appends := []func(){
 		func() {},
 		func() { w.archive(w.now) },
@@ -210,15 +211,20 @@ func TestTheAnswerEqualsThatOfAColdRun(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			const steps = 40
-			w, resumed := newWorld(t, seed, seed%2 == 1), 0
-			for step := range steps {
-				if w.change(); w.check(step) {
-					resumed++
+			synctest.Test(t, func(t *testing.T) {
+				const steps = 40
+				w, resumed := newWorld(t, seed, seed%2 == 1), 0
+				for step := range steps {
+					// The newest records are often too fresh to be saved, as beside a live writer.
+					w.change()
+					time.Sleep(time.Until(w.now) + time.Duration(w.rand.IntN(8))*time.Second)
+					if w.check(step) {
+						resumed++
+					}
 				}
-			}
-			assert.Greater(t, resumed, steps/8)
-			assert.Less(t, resumed, steps)
+				assert.Greater(t, resumed, steps/8)
+				assert.Less(t, resumed, steps)
+			})
 		})
 	}
 }
@@ -231,6 +237,14 @@ func TestAnEarlierTimeReadsTheHoursThatALaterOneLeftOut(t *testing.T) {
 	w.check("later")
 	w.back = 26 * time.Minute
 	w.check("earlier")
+}
+
+func TestAFileWithRecordsFromBeforeItsHourKeepsItsPlace(t *testing.T) {
+	w := newWorld(t, 1, false)
+	require.NoError(t, os.WriteFile(w.someFile(), synth.Member(w.lines(w.now.Add(-90*time.Minute))...), 0o600))
+	w.check("alone")
+	w.archive(w.now.Add(-30 * time.Minute))
+	w.check("behind an earlier hour")
 }
 
 func TestRecordsThatMayStillGetCompanyAreReadAgain(t *testing.T) {

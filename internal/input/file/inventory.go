@@ -38,7 +38,8 @@ func (s *Source) Compare(run source.Run) (onlyGrown bool, err error) {
 	if r.listIfDue(time.Now()); len(r.problems) > 0 || slices.Contains(s.paths, Stdin) {
 		return false, ErrNotRepeatable
 	}
-	marksState.In(run.State).Cutoff = r.marks.Cutoff
+	saved := marksState.In(run.State)
+	saved.Cutoff = r.marks.Cutoff
 	inventory := inventoryState.In(run.State)
 	before, kept := *inventory, 0
 	*inventory = make(map[string]version, len(r.files))
@@ -53,7 +54,18 @@ func (s *Source) Compare(run source.Run) (onlyGrown bool, err error) {
 			kept++
 		}
 	}
-	return kept == len(before), nil
+	return kept == len(before) && !saved.readEarly(run.LogTime), nil
+}
+
+// readEarly reports whether a file was read although log time has not reached
+// its hour. Its records are older than its name, and a new file could go before it.
+func (m *marks) readEarly(logTime time.Time) bool {
+	for key, mark := range m.Files {
+		if f := (file{hour: hourOf(nameIn(key))}); !mark.Newest.IsZero() && f.earliest().After(logTime) {
+			return true
+		}
+	}
+	return false
 }
 
 // versionOf also reports whether the file is the old one, or that with more at its end.
