@@ -76,7 +76,7 @@ func (s *settings) answer(ctx context.Context, diag *diagnostics, q question) (*
 		return nil, err
 	}
 	if age := now.Sub(newest); s.at.IsNow() && !newest.IsZero() && age > oldData {
-		diag.say("only old data: the newest record is from %s, %s ago; --at end shows the pool as it was then",
+		diag.note("only old data: the newest record is from %s, %s ago; --at end shows the pool as it was then",
 			screen.Instant(newest.Unix()), screen.Span(int64(age.Seconds())))
 	}
 	if err != nil || s.at.End && !newest.IsZero() {

@@ -87,6 +87,9 @@ func (d *diagnostics) problem(err error) {
 	}
 }
 
+// note is say for what each answer would repeat, as those of next --wait do.
+func (d *diagnostics) note(format string, args ...any) { d.problem(fmt.Errorf(format, args...)) }
+
 func (d *diagnostics) skip(n skip.Notice) {
 	if n.Reason == skip.UnplacedLine {
 		return // banners and tracebacks are normal; probe and the metrics count them
@@ -104,20 +107,20 @@ func (d *diagnostics) skip(n skip.Notice) {
 func (d *diagnostics) summarizeSkips(skips skip.Counts) {
 	skips = maps.Clone(skips)
 	if delete(skips, skip.UnplacedLine); len(skips) > 0 {
-		d.say("skipped in all: %s", skips)
+		d.note("skipped in all: %s", skips)
 	}
 }
 
 // membership says who the pool leaves out. An id in the config that fits several accounts is an error.
 func (d *diagnostics) membership(s *pool.Snapshot) error {
 	if s.Strangers > 0 {
-		d.say("left out of the pool, since codex-lb's database lacks them: %s of the logs or the config", screen.Count(s.Strangers, "account"))
+		d.note("left out of the pool, since codex-lb's database lacks them: %s of the logs or the config", screen.Count(s.Strangers, "account"))
 	}
 	for _, misfit := range s.Misfits {
 		if misfit.Ambiguous() {
 			return usagef("%s", misfit)
 		}
-		d.say("%s", misfit)
+		d.note("%s", misfit)
 	}
 	return nil
 }

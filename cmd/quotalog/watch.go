@@ -32,7 +32,7 @@ func watchStatus(ctx context.Context, s *settings, diag *diagnostics) error {
 		}
 		return s.printStatus(ctx, l.snapshot)
 	})
-	if ctx.Err() != nil {
+	if errors.Is(err, context.Canceled) {
 		return nil // being stopped is how a watch ends
 	}
 	return err

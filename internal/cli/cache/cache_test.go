@@ -184,10 +184,10 @@ func (w *world) ask(folder Folder) (answers, bool) {
 			return pipeline.Chain(slog.DiscardHandler, report.Stages(stages.Options{State: s, Accounts: w.listed}, 24*time.Hour)...)
 		},
 	})
-	assert.NoError(w, err)
-	if !w.end {
-		assert.NoError(w, answer.Chain.Handle(w.Context(), stages.Tick(at)))
+	if err == nil && !w.end {
+		err = answer.Chain.Handle(w.Context(), stages.Tick(at))
 	}
+	assert.NoError(w, err) //nolint:testifylint // several goroutines ask at once
 	snapshot := stages.Pool(answer.State)
 	return answers{snapshot, report.Build(answer.State, at.Add(-24*time.Hour), snapshot.Time), answer.Skips}, answer.Resumed
 }

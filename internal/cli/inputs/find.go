@@ -92,7 +92,7 @@ func (r Request) look() (named, found Set, err error) {
 	}
 	for _, path := range r.Paths {
 		archive := filepath.Join(path, archiveFolder)
-		switch loc, isStore := store.Parse(path); {
+		switch loc, isStore := storeAt(path); {
 		case isStore && loc.Dir != "":
 			found.archives = append(found.archives, loc.Dir, filepath.Join(loc.Dir, archiveFolder))
 			if !r.NoStore {
@@ -102,7 +102,7 @@ func (r Request) look() (named, found Set, err error) {
 			named.addStore(loc)
 		case store.Mask(path) != path && !exists(path):
 			return Set{}, Set{}, ErrMistypedURL
-		case isFolder(archive): // the data folder of a codex-lb on Postgres
+		case isFolder(archive): // a data folder whose database is not known
 			found.archives = append(found.archives, path)
 			path = archive
 			fallthrough
@@ -135,6 +135,16 @@ func (r Request) lookByDefault() (named, found Set, err error) {
 	}
 	found.archives = []string{archive}
 	return Set{}, found, nil
+}
+
+// storeAt gives the store that a path names. The data folder of a codex-lb on
+// Postgres holds none, and names the one in the environment.
+func storeAt(path string) (store.Location, bool) {
+	if loc, ok := store.Parse(path); ok {
+		return loc, true
+	}
+	loc, err := store.Find()
+	return loc, err == nil && sameFile(path, loc.Dir)
 }
 
 // storeBeside gives the store of the codex-lb whose archive a folder is.

@@ -239,7 +239,7 @@ func TestPathThatCannotBeReadMayHideABacklog(t *testing.T) {
 		require.NoError(r, syscall.Mkfifo(r.path("pipe"), 0o600))
 		r.archive(record("1"))
 		assert.False(r, r.round())
-		assert.Error(r, Check(r.path("pipe")))
+		require.Error(r, Check(r.path("pipe")))
 		r.expect("1")
 		assert.Len(r, r.complaints(), 1)
 	}, "archive", "pipe")
