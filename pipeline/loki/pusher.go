@@ -118,6 +118,7 @@ func (p *pusher) settle(s stream, items []item, size int, a answer) answer {
 		answered, rest = nil, p.waiting[s][a.behind:]
 	}
 	p.count(answered, a.refused, s.layer)
+	clear(answered) // the rest of the queue would keep their lines in memory
 	if p.waiting[s] = rest; len(rest) == 0 {
 		delete(p.waiting, s)
 	}

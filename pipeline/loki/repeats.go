@@ -2,6 +2,7 @@ package loki
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"slices"
 	"time"
@@ -35,6 +36,11 @@ type repeats struct {
 
 type span struct{ from, until time.Time }
 
+// digest stands for a line, in a fraction of its memory.
+type digest [sha256.Size]byte
+
+func digestOf(line string) digest { return sha256.Sum256([]byte(line)) }
+
 // drop removes the items that Loki has. They are of one kind, in time order.
 // If Loki does not tell, all stay: a repeat is better than a loss.
 func (r *repeats) drop(ctx context.Context, items []item) []item {
@@ -54,11 +60,11 @@ func (r *repeats) drop(ctx context.Context, items []item) []item {
 	if len(has) == 0 {
 		return items
 	}
-	return slices.DeleteFunc(items, func(i item) bool { return has[i.Line] })
+	return slices.DeleteFunc(items, func(i item) bool { return has[digestOf(i.Line)] })
 }
 
 // fetch gives the lines that Loki has in a span, as far as it got.
-func (r *repeats) fetch(ctx context.Context, event string, want span, fresh time.Time) (map[string]bool, error) {
+func (r *repeats) fetch(ctx context.Context, event string, want span, fresh time.Time) (map[digest]bool, error) {
 	empty, wasEmpty := r.empty[event]
 	if wasEmpty && !want.from.Before(empty.from) && !want.until.After(empty.until) {
 		return nil, nil
@@ -68,7 +74,7 @@ func (r *repeats) fetch(ctx context.Context, event string, want span, fresh time
 	if wasEmpty {
 		reach = earlier(reach.Add(lookAhead), fresh)
 	}
-	has := map[string]bool{}
+	has := map[digest]bool{}
 	for from := want.from.Add(-lead); from.Before(want.until); {
 		// Loki refuses a query over 30 days.
 		until := earlier(from.Add(7*lookAhead), reach)
@@ -77,7 +83,7 @@ func (r *repeats) fetch(ctx context.Context, event string, want span, fresh time
 			return has, err
 		}
 		for _, line := range lines {
-			has[line] = true
+			has[digestOf(line)] = true
 		}
 		switch {
 		case len(lines) < pageSize:
