@@ -49,7 +49,7 @@ type failures struct {
 	// Held holds the records that would bring a heartbeat before those.
 	Held []*turn.Turn `json:"held,omitempty"`
 	// Told holds the latest failures that were passed on.
-	Told []testimony `json:"told,omitempty"`
+	Told []failureReport `json:"told,omitempty"`
 }
 
 // filter takes in a turn, and gives those that can go on now.
@@ -62,10 +62,10 @@ func (f *failures) filter(t *turn.Turn) []*turn.Turn {
 	case t.Kind == turn.Selection:
 		f.withdrawEmptyPool(t)
 	case t.Failure != nil && t.Member == nil:
-		t = f.weigh(t)
+		t = f.compare(t)
 	}
 	// A later tick takes the place of one that must be held.
-	if t != nil && (t.Kind != turn.Tick || f.inTime(t)) {
+	if t != nil && (t.Kind != turn.Tick || f.beforeHeartbeat(t)) {
 		f.Held = append(f.Held, t)
 	}
 	return f.releaseHeld(ready)
@@ -73,10 +73,10 @@ func (f *failures) filter(t *turn.Turn) []*turn.Turn {
 
 // releaseWaiting gives the failures that have waited long enough when t comes.
 func (f *failures) releaseWaiting(t *turn.Turn) (ready []*turn.Turn) {
-	hurry := fromStore(t) && !f.inTime(t) || slices.ContainsFunc(f.Held, fromStore)
+	hurry := fromStore(t) && !f.beforeHeartbeat(t) || slices.ContainsFunc(f.Held, fromStore)
 	for i := 0; i < len(f.Waiting); {
 		w := f.Waiting[i]
-		if t.Kind != turn.End && (t.Undated || !t.Time.After(lastChance(w, hurry))) && len(f.Waiting) < maxFailures {
+		if t.Kind != turn.End && (t.Undated || !t.Time.After(waitsUntil(w, hurry))) && len(f.Waiting) < maxFailures {
 			i++
 			continue
 		}
@@ -87,8 +87,8 @@ func (f *failures) releaseWaiting(t *turn.Turn) (ready []*turn.Turn) {
 	return ready
 }
 
-// lastChance gives the time until which a failure waits.
-func lastChance(w *turn.Turn, hurry bool) time.Time {
+// waitsUntil gives the time until which a failure waits.
+func waitsUntil(w *turn.Turn, hurry bool) time.Time {
 	switch {
 	case w.Failure.Witness == turn.Outcome: // its hold is dated at the end of its second
 		return w.Time.Truncate(time.Second).Add(time.Second - 1)
@@ -104,31 +104,31 @@ func fromStore(t *turn.Turn) bool {
 	return t.Member != nil || t.Usage != nil || len(t.Readings) > 0 && t.Readings[0].Polled && !t.Readings[0].Unchanged
 }
 
-// inTime reports whether t keeps log time within the minute of the first
+// beforeHeartbeat reports whether t keeps log time within the minute of the first
 // waiting failure, so that the next heartbeat reflects that.
-func (f *failures) inTime(t *turn.Turn) bool {
+func (f *failures) beforeHeartbeat(t *turn.Turn) bool {
 	return len(f.Waiting) == 0 || t.Undated || !t.Time.After(quota.NextMinute(f.Waiting[0].Time))
 }
 
 func (f *failures) releaseHeld(ready []*turn.Turn) []*turn.Turn {
-	for len(f.Held) > 0 && (len(f.Held) > maxFailures || f.inTime(f.Held[0])) {
+	for len(f.Held) > 0 && (len(f.Held) > maxFailures || f.beforeHeartbeat(f.Held[0])) {
 		ready, f.Held = append(ready, f.Held[0]), f.Held[1:]
 	}
 	return ready
 }
 
 func (f *failures) tell(t *turn.Turn) {
-	f.Told = append(f.Told[max(0, len(f.Told)+1-maxFailures):], testimonyOf(t))
+	f.Told = append(f.Told[max(0, len(f.Told)+1-maxFailures):], reportOf(t))
 }
 
-// weigh compares a failure with the others, and gives what of t goes on now, or nil.
-func (f *failures) weigh(t *turn.Turn) *turn.Turn {
+// compare checks a failure against the others, and gives what of t goes on now, or nil.
+func (f *failures) compare(t *turn.Turn) *turn.Turn {
 	if t.Failure.Class == turn.NoAccount {
 		f.absorbEarlierStep(t)
 	}
-	r := testimonyOf(t)
+	r := reportOf(t)
 	f.Waiting = slices.DeleteFunc(f.Waiting, func(w *turn.Turn) bool {
-		return w.Failure.Witness > r.Witness && new(testimonyOf(w)).repeats(&r)
+		return w.Failure.Witness > r.Witness && new(reportOf(w)).repeats(&r)
 	})
 	switch {
 	case r.Witness != turn.Verbatim && f.known(t, &r):
@@ -148,7 +148,7 @@ func (f *failures) weigh(t *turn.Turn) *turn.Turn {
 }
 
 // known reports whether another witness has told of t's failure.
-func (f *failures) known(t *turn.Turn, r *testimony) bool {
+func (f *failures) known(t *turn.Turn, r *failureReport) bool {
 	for i := len(f.Told) - 1; i >= 0 && r.Time.Sub(f.Told[i].Time) < 2*sameRequest; i-- {
 		// Each attempt has one outcome, so a second one is another attempt's.
 		if told := &f.Told[i]; (r.Witness == turn.Remark || told.Witness != turn.Outcome && !told.Summed) && r.repeats(told) {
@@ -157,7 +157,7 @@ func (f *failures) known(t *turn.Turn, r *testimony) bool {
 		}
 	}
 	for _, w := range f.Waiting {
-		if r.Witness != turn.Remark || !r.repeats(new(testimonyOf(w))) {
+		if r.Witness != turn.Remark || !r.repeats(new(reportOf(w))) {
 			continue
 		}
 		if w.Failure.Class == turn.Other && w.Failure.Witness == turn.Remark && w.Account == t.Account {

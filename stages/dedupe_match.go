@@ -10,8 +10,8 @@ import (
 // Clients reuse request ids, so reports further apart than this are two failures.
 const sameRequest = time.Minute
 
-// testimony is what tells one failure from another.
-type testimony struct {
+// failureReport is what tells one failure from another.
+type failureReport struct {
 	Time      time.Time    `json:"time"`
 	Account   string       `json:"account,omitzero"`
 	Seat      string       `json:"seat,omitzero"`
@@ -24,16 +24,16 @@ type testimony struct {
 	Summed bool `json:"summed,omitzero"`
 }
 
-func testimonyOf(t *turn.Turn) testimony {
+func reportOf(t *turn.Turn) failureReport {
 	f := t.Failure
-	return testimony{Time: t.Time, Account: t.Account, Seat: t.Seat, RequestID: t.RequestID, Code: f.Code, Type: f.Type, Class: f.Class, Witness: f.Witness}
+	return failureReport{Time: t.Time, Account: t.Account, Seat: t.Seat, RequestID: t.RequestID, Code: f.Code, Type: f.Type, Class: f.Class, Witness: f.Witness}
 }
 
 // compatible reports whether two values are the same, as far as both are known.
 func compatible(a, b string) bool { return a == "" || b == "" || a == b }
 
 // repeats reports whether r, an outcome or a remark, tells of the other failure.
-func (r *testimony) repeats(other *testimony) bool {
+func (r *failureReport) repeats(other *failureReport) bool {
 	byRequest := r.RequestID != "" && other.RequestID != ""
 	if byRequest && r.RequestID != other.RequestID || !compatible(r.Seat, other.Seat) {
 		return false

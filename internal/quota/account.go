@@ -40,8 +40,8 @@ type Account struct {
 	HoldKept     bool   `json:"hold_kept,omitzero"`
 	Unauthorized streak `json:"unauthorized,omitzero"`
 
-	// face saves looking up the pool's Faces.
-	face face
+	// summary saves a look into the pool's Summaries.
+	summary summary
 }
 
 func (a *Account) find(family string) *Limit {

@@ -156,7 +156,7 @@ func (l *Limit) block(e evidence, now int64) transition {
 	if w := l.binding(); e.end == 0 && e.reason != pool.ReasonAuth && w != nil {
 		e.end = w.ResetAt
 	}
-	if w := l.stopper(); e.reason != pool.ReasonAuth && w != nil && w.ResetAt > e.end+tolerance && !usable(l.Credits) {
+	if w := l.fullPolledWindow(); e.reason != pool.ReasonAuth && w != nil && w.ResetAt > e.end+tolerance && !usable(l.Credits) {
 		e.end, e.window = w.ResetAt, w.name()
 	}
 	fresh := Block{Block: pool.Block{Reason: e.reason, Since: e.at.Unix(), Until: e.end}, EvidenceAt: e.at, Doubtful: e.doubtful, Logged: e.logged}

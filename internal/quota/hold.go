@@ -137,7 +137,7 @@ func (p *Pool) keepHolds(t *turn.Turn) {
 		p.noneLiftable = false
 		chosen := t.Account == a.ID && t.Seat == a.Seat
 		if cmp.Or(t.Started, t.Time).Unix() > a.LiftableAt && a.modelFamily(t.Model) == turn.Codex && a.HoldKept == chosen {
-			a.HoldKept, p.inStep = !chosen, false
+			a.HoldKept, p.summariesComplete = !chosen, false
 		}
 	}
 }

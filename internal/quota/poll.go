@@ -25,7 +25,7 @@ func (l *Limit) poll(t *turn.Turn, r *turn.Reading, now int64) transition {
 	if news || !bought { // a gain that cannot count yet is left to the next reading
 		l.readCredits(credits)
 	}
-	switch full := l.stopper(); {
+	switch full := l.fullPolledWindow(); {
 	case b == nil:
 	case b.Reason == pool.ReasonAuth && news, bought && news:
 		return l.succeed(t.Time, t)
@@ -40,8 +40,8 @@ func (l *Limit) poll(t *turn.Turn, r *turn.Reading, now int64) transition {
 	return transition{}
 }
 
-// stopper gives the full window that blocks a polled limit with no refusal, or nil.
-func (l *Limit) stopper() *Window {
+// fullPolledWindow gives the full window that blocks a polled limit with no refusal, or nil.
+func (l *Limit) fullPolledWindow() *Window {
 	if !l.Polled || l.hasCredits() {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (l *Limit) stopper() *Window {
 
 // blockIfFull starts the block that the polled windows call for.
 func (l *Limit) blockIfFull(t *turn.Turn, now int64) transition {
-	w := l.stopper()
+	w := l.fullPolledWindow()
 	// A block can end a few seconds before its window does.
 	if l.Block != nil || w == nil || len(l.Past) > 0 && near(w.ResetAt, l.Past[len(l.Past)-1].To) && near(w.ResetAt, l.FreeAt.Unix()) {
 		return transition{}

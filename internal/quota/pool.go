@@ -21,14 +21,14 @@ type Pool struct {
 	Accounts []*Account `json:"accounts,omitempty"`
 	// Listed says that the members are the whole pool.
 	Listed bool `json:"listed,omitzero"`
-	// Faces is what the shifts so far have told, by account and seat.
-	Faces map[string]face `json:"faces,omitempty"`
+	// Summaries is what the shifts so far have told, by account and seat.
+	Summaries map[string]summary `json:"faces,omitempty"`
 
 	roster roster
 	// Nothing expires before due; zero when that is not known.
 	due time.Time
-	// inStep is false while Faces may have accounts too many or too few.
-	inStep bool
+	// summariesComplete is false while Summaries may have accounts too many or too few.
+	summariesComplete bool
 	// news holds the changes and shifts that the caller has yet to get.
 	news []slog.Record
 	// noneLiftable saves a look at every account for each request.
@@ -55,14 +55,14 @@ func (p *Pool) Apply(t *turn.Turn) (news []slog.Record, reason skip.Reason) {
 		}
 		reason = p.apply(a, t)
 		p.noteLiftable(a)
-		if p.due = earliest(p.due, a.due(p.Now)); p.inStep {
+		if p.due = earliest(p.due, a.due(p.Now)); p.summariesComplete {
 			p.shift(a, p.Now)
 		}
 	}
 	if (t.Usage != nil || t.Failure != nil && t.Failure.Class == turn.NoAccount) && !t.Undated {
 		p.keepHolds(t)
 	}
-	if !p.inStep && !p.Now.IsZero() {
+	if !p.summariesComplete && !p.Now.IsZero() {
 		p.shiftAll(p.Now)
 	}
 	news, p.news = p.news, nil

@@ -36,7 +36,7 @@ func (p *Pool) List(listings []Listing) {
 }
 
 // regroup notes that accounts have come or gone.
-func (p *Pool) regroup() { p.roster.fitted, p.inStep = false, false }
+func (p *Pool) regroup() { p.roster.fitted, p.summariesComplete = false, false }
 
 // listing prefers a seat's own listing to its workspace's.
 func (p *Pool) listing(a *Account) Listing {

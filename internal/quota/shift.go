@@ -10,8 +10,8 @@ import (
 	"github.com/quotalog/quotalog/stages/pool"
 )
 
-// face is what a [pool.Shift] follows of an account's codex row.
-type face struct {
+// summary is what a [pool.Shift] follows of an account's codex row.
+type summary struct {
 	State      pool.State `json:"state"`
 	ReturnsAt  int64      `json:"returns_at,omitzero"`
 	Plan       string     `json:"plan,omitzero"`
@@ -20,7 +20,7 @@ type face struct {
 	Listed     bool       `json:"listed,omitzero"`
 }
 
-func faceKey(a *Account) string { return a.ID + " " + a.Seat }
+func summaryKey(a *Account) string { return a.ID + " " + a.Seat }
 
 // shift tells of a change in the account's codex row, and reports whether it has one.
 func (p *Pool) shift(a *Account, at time.Time) bool {
@@ -29,15 +29,15 @@ func (p *Pool) shift(a *Account, at time.Time) bool {
 	if l == nil {
 		return false
 	}
-	f := face{Plan: a.Plan, Name: cmp.Or(listing.Name, a.Name), HasCredits: l.hasCredits(), Listed: p.Listed}
-	if f.State, f.ReturnsAt = a.state(l, p.Now.Unix()); f == a.face {
+	f := summary{Plan: a.Plan, Name: cmp.Or(listing.Name, a.Name), HasCredits: l.hasCredits(), Listed: p.Listed}
+	if f.State, f.ReturnsAt = a.state(l, p.Now.Unix()); f == a.summary {
 		return true
 	}
-	if a.face = f; f != p.Faces[faceKey(a)] {
-		if p.Faces == nil {
-			p.Faces = map[string]face{}
+	if a.summary = f; f != p.Summaries[summaryKey(a)] {
+		if p.Summaries == nil {
+			p.Summaries = map[string]summary{}
 		}
-		p.Faces[faceKey(a)] = f
+		p.Summaries[summaryKey(a)] = f
 		p.news = append(p.news, (&pool.Shift{Time: at, Row: a.row(l, listing, p.Now.Unix()), Listed: p.Listed}).Record())
 	}
 	return true
@@ -46,16 +46,16 @@ func (p *Pool) shift(a *Account, at time.Time) bool {
 // shiftAll does so for every account. Those that have left come last, so that
 // an account which only gains its seat leaves the pool empty at no time.
 func (p *Pool) shiftAll(at time.Time) {
-	gone := maps.Clone(p.Faces)
+	gone := maps.Clone(p.Summaries)
 	for _, a := range slices.Concat(p.Accounts, p.fittedRoster().unseen) {
-		if a.face = (face{}); p.shift(a, at) {
-			delete(gone, faceKey(a))
+		if a.summary = (summary{}); p.shift(a, at) {
+			delete(gone, summaryKey(a))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(gone)) {
-		delete(p.Faces, key)
+		delete(p.Summaries, key)
 		id, seat, _ := strings.Cut(key, " ")
 		p.news = append(p.news, (&pool.Shift{Time: at, Row: pool.Row{Account: id, Seat: seat}, Gone: true, Listed: p.Listed}).Record())
 	}
-	p.inStep = true
+	p.summariesComplete = true
 }
