@@ -49,6 +49,8 @@ type decoder struct {
 	texts  map[string]string
 	key    []byte
 	rows   []reading
+	// lastRequests is how many the last batch had.
+	lastRequests int
 }
 
 func newDecoder(w *wanted) *decoder {
@@ -80,10 +82,10 @@ func (d *decoder) read(q queries, from, through instant) (batch, error) {
 }
 
 func (d *decoder) readUpTo(q queries, from, through instant, limit int64) (batch, error) {
-	b := batch{through: through}
+	b := batch{through: through, requests: make([]request, 0, d.lastRequests+d.lastRequests/4)}
 	d.rows = d.rows[:0]
 	for t := range tableCount {
-		margin, count, last := pollSpread, int64(0), never
+		margin, last := pollSpread, never
 		take := func(r row) { last = d.addReading(t, r, last) }
 		if t == requestLogs {
 			margin, take = 0, func(r row) {
@@ -91,8 +93,9 @@ func (d *decoder) readUpTo(q queries, from, through instant, limit int64) (batch
 				last = max(last, b.requests[len(b.requests)-1].at)
 			}
 		}
-		err := q.each(func(r row) { count++; take(r) },
-			t.sql(`select COLUMNS from TABLE where STAMP >= $1 and STAMP < $2 order by STAMP limit $3`), from-margin, b.through+margin+1, limit)
+		rows, requests := len(d.rows), len(b.requests)
+		undo := func() { d.rows, b.requests, last = d.rows[:rows], b.requests[:requests], never }
+		count, err := rowsBetween(q, t, from-margin, b.through+margin, limit, take, undo)
 		if err != nil {
 			return b, err
 		}
@@ -105,7 +108,7 @@ func (d *decoder) readUpTo(q queries, from, through instant, limit int64) (batch
 		return r.at < from || r.at > b.through || !d.has(requestLogs, r.id, r.at)
 	})
 	slices.SortFunc(b.requests, func(x, y request) int { return cmp.Or(cmp.Compare(x.at, y.at), cmp.Compare(x.id, y.id)) })
-	b.rows = int64(len(b.requests))
+	b.rows, d.lastRequests = int64(len(b.requests)), len(b.requests)
 
 	readings := d.readings()
 	kept := readings[:0]
@@ -129,6 +132,36 @@ func (d *decoder) readUpTo(q queries, from, through instant, limit int64) (batch
 	}
 	b.readings = slices.Clone(kept)
 	return b, nil
+}
+
+// rowsBetween takes the rows that are stamped from first to last, or the earliest
+// of them up to a limit, and gives their number.
+//
+// SQLite reads a run of ids in half the time that it takes to look each row up
+// from an index, and ids are nearly in the order of stamps. So that is tried
+// first, and undone unless it finds as many rows as the index counts.
+func rowsBetween(q queries, t table, first, last instant, limit int64, take func(row), undo func()) (count int64, err error) {
+	const between, slack = `from TABLE where STAMP >= $1 and STAMP < $2`, 32
+	if _, ok := q.(*sqlite); ok {
+		var want, low, high int64
+		err = q.each(func(r row) { want, low, high = r.int(0), r.int(1)-slack, r.int(2)+slack }, t.sql(`select (select count(*) `+between+`),
+			(select id `+between+` order by STAMP limit 1), (select id `+between+` order by STAMP desc limit 1)`), first, last+1)
+		if err == nil && want > 0 && want < limit && high-low < 2*limit {
+			err = q.each(func(r row) {
+				if at := r.time(1); at >= first && at <= last {
+					count++
+					take(r)
+				}
+			}, t.sql(`select COLUMNS from TABLE where id between $1 and $2`), low, high)
+		}
+		if err != nil || count == want {
+			return count, err
+		}
+		undo()
+	}
+	count = 0
+	err = q.each(func(r row) { count++; take(r) }, t.sql(`select COLUMNS `+between+` order by STAMP limit $3`), first, last+1, limit)
+	return count, err
 }
 
 // addReading adds a row to those at hand, and gives the latest stamp so far.

@@ -34,6 +34,7 @@ func TestRead(t *testing.T) {
 	onBoth(t, map[string]func(*storetest.Store, *rig){
 		"fields": testFields, "statuses": testStatuses, "readings": testReadings, "requests": testRequests,
 		"bounds": testBounds, "joining a state": testJoining, "crowded stamps": testCrowdedStamps, "sparse": testSparse,
+		"ids far out of order": testIDsOutOfOrder,
 	})
 }
 
@@ -194,4 +195,17 @@ func testSparse(s *storetest.Store, g *rig) {
 	assert.Less(t, len(few), len(all)-polls/2)
 	assert.Equal(t, lastOfEach(all), lastOfEach(few))
 	assert.Equal(t, brief(slices.DeleteFunc(all, unchanged)), brief(slices.DeleteFunc(few, unchanged)))
+}
+
+func testIDsOutOfOrder(s *storetest.Store, g *rig) {
+	rows := []storetest.Row{a}
+	for i := range 200 {
+		rows = append(rows, served(a, float64(1+(i+100)%200)))
+	}
+	s.Add(rows...)
+	turns := g.readAll(source.Run{})[2:]
+	require.Len(g.t, turns, 200)
+	for i, got := range turns {
+		assert.Equal(g.t, at(float64(1+i)), got.Time)
+	}
 }

@@ -32,7 +32,7 @@ func (t table) sql(text string) string {
 	case requestLogs:
 		stamp, columns = "requested_at", requestColumns
 	}
-	return strings.NewReplacer("TABLE", t.String(), "STAMP", stamp, "COLUMNS", columns).Replace(text)
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(text, "TABLE", t.String()), "STAMP", stamp), "COLUMNS", columns)
 }
 
 // needed lists every column that is read, but for optionalColumn. None holds a

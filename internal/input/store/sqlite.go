@@ -97,7 +97,8 @@ func (s *sqlite) each(f func(row), sql string, args ...any) (err error) {
 			return err
 		}
 	}
-	for current := row(&sqliteRow{Stmt: stmt}); stmt.Step(); {
+	for current := (&sqliteRow{Stmt: stmt}); stmt.Step(); {
+		current.timed = -1
 		f(current)
 	}
 	return stmt.Reset()
@@ -113,6 +114,9 @@ type sqliteRow struct {
 	// Most stamps lie in the minute of the one before, so that is parsed once.
 	minuteText [len(minuteLayout)]byte
 	minute     instant
+	// at is the row's value of the column timed, since a scan asks for that twice.
+	timed int
+	at    instant
 }
 
 const minuteLayout = "2006-01-02 15:04:"
@@ -124,7 +128,13 @@ func (r *sqliteRow) float(column int) float64 { return r.ColumnFloat(column) }
 func (r *sqliteRow) bytes(column int) []byte  { return r.ColumnRawBlob(column) }
 
 func (r *sqliteRow) time(column int) instant {
-	text := r.bytes(column)
+	if column != r.timed {
+		r.timed, r.at = column, r.parseTime(r.bytes(column))
+	}
+	return r.at
+}
+
+func (r *sqliteRow) parseTime(text []byte) instant {
 	if len(text) < len(time.DateTime) {
 		return never
 	}

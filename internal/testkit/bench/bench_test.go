@@ -58,8 +58,7 @@ func join(b *testing.B, dir, name string) string {
 	return out.Name()
 }
 
-// BenchmarkCommands alternates each command with the baseline, and reports the
-// median ratio of those pairs, since a shared machine's speed drifts.
+// BenchmarkCommands compares each command with inflating alone.
 func BenchmarkCommands(b *testing.B) {
 	binary, dir := build(b), folder(b)
 	all, oneFile, plain := pieces(b, dir), join(b, dir, "all.jsonl.gz"), join(b, dir, "all.jsonl")
@@ -81,23 +80,15 @@ func BenchmarkCommands(b *testing.B) {
 		{"probe", "probe", dir},
 	} {
 		b.Run(run[0], func(b *testing.B) {
-			var times, wall, cpu []float64
-			peakKB := 0
-			for b.Loop() {
+			compare(b, "x-inflate", func() cost { return timeCall(func() { inflate(b, all) }) }, func() cost {
 				stdin, err := os.Open(oneFile)
 				require.NoError(b, err)
-				baseline := timeCall(func() { inflate(b, all) })
-				command := timeCommand(b, struct{ io.Reader }{stdin}, append([]string{binary}, run[1:]...)...)
-				require.NoError(b, stdin.Close())
-				times, peakKB = append(times, float64(command.wall)), max(peakKB, command.peakKB)
-				wall, cpu = append(wall, float64(command.wall)/float64(baseline.wall)), append(cpu, float64(command.cpu)/float64(baseline.cpu))
-			}
-			b.ReportMetric(median(times), "ns/op")
-			b.ReportMetric(median(wall), "x-inflate")
-			b.ReportMetric(median(cpu), "x-inflate-cpu")
-			b.ReportMetric(float64(peakKB)/1000, "peak-MB")
+				defer func() { _ = stdin.Close() }()
+				return timeCommand(b, struct{ io.Reader }{stdin}, append([]string{binary}, run[1:]...)...)
+			})
 		})
 	}
+	secondAnswers(b, binary, dir)
 }
 
 func BenchmarkStartUp(b *testing.B) {

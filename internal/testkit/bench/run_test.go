@@ -77,3 +77,34 @@ func peakKB(pid int) (kB int) {
 	}
 	return kB
 }
+
+// compare alternates a run with its baseline, and reports the median ratio of
+// those pairs, since a shared machine's speed drifts. Each pair has an empty cache.
+func compare(b *testing.B, unit string, baseline, run func() cost) {
+	b.Helper()
+	var times, wall, cpu []float64
+	peakKB := 0
+	for b.Loop() {
+		b.Setenv("XDG_CACHE_HOME", b.TempDir())
+		base, took := baseline(), run()
+		times, peakKB = append(times, float64(took.wall)), max(peakKB, took.peakKB)
+		wall, cpu = append(wall, float64(took.wall)/float64(base.wall)), append(cpu, float64(took.cpu)/float64(base.cpu))
+	}
+	b.ReportMetric(median(times), "ns/op")
+	b.ReportMetric(median(wall), unit)
+	b.ReportMetric(median(cpu), unit+"-cpu")
+	if peakKB > 0 {
+		b.ReportMetric(float64(peakKB)/1000, "peak-MB")
+	}
+}
+
+// secondAnswers compares each question, asked again, with its first answer.
+func secondAnswers(b *testing.B, binary, input string) {
+	b.Helper()
+	for _, question := range []string{"status", "next", "report"} {
+		b.Run(question+"-again", func(b *testing.B) {
+			ask := func() cost { return timeCommand(b, nil, binary, question, "--at=end", input) }
+			compare(b, "x-first", ask, ask)
+		})
+	}
+}

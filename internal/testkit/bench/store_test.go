@@ -67,7 +67,6 @@ func benchmarkStore(b *testing.B, binary, arg string) {
 	command := func(args ...string) func(*testing.B) cost {
 		return func(b *testing.B) cost {
 			b.Helper()
-			b.Setenv("XDG_CACHE_HOME", b.TempDir()) // so that each run is a first one
 			return timeCommand(b, nil, append(append([]string{binary}, args...), arg)...)
 		}
 	}
@@ -86,22 +85,11 @@ func benchmarkStore(b *testing.B, binary, arg string) {
 		{"replay-with-heartbeats", command("replay", "--format=json")},
 	} {
 		b.Run(run.name, func(b *testing.B) {
-			var times, wall, cpu []float64
-			peakKB := 0
-			for b.Loop() {
-				baseline := timeCall(func() { require.NoError(b, bareScan(b.Context(), arg, loc.Path() != "")) })
-				took := run.cost(b)
-				times, peakKB = append(times, float64(took.wall)), max(peakKB, took.peakKB)
-				wall, cpu = append(wall, float64(took.wall)/float64(baseline.wall)), append(cpu, float64(took.cpu)/float64(baseline.cpu))
-			}
-			b.ReportMetric(median(times), "ns/op")
-			b.ReportMetric(median(wall), "x-scan")
-			b.ReportMetric(median(cpu), "x-scan-cpu")
-			if peakKB > 0 {
-				b.ReportMetric(float64(peakKB)/1000, "peak-MB")
-			}
+			scan := func() { require.NoError(b, bareScan(b.Context(), arg, loc.Path() != "")) }
+			compare(b, "x-scan", func() cost { return timeCall(scan) }, func() cost { return run.cost(b) })
 		})
 	}
+	secondAnswers(b, binary, arg)
 }
 
 // scans has the columns that quotalog reads, and a letter for the type of each: int, float, bool, text or stamp.
