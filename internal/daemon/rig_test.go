@@ -31,6 +31,7 @@ type rig struct {
 	folder  string
 	paths   []string
 	stdin   io.Reader
+	stores  []pipeline.Source
 	options Options
 	manager *services.Manager
 
@@ -87,7 +88,7 @@ func (r *rig) flush(ctx context.Context) error {
 // start gives the tail time to catch up.
 func (r *rig) start() {
 	r.pending.Reset()
-	r.options.Sources = []pipeline.Source{pipeline.Files(r.stdin, r.paths...)}
+	r.options.Sources = append([]pipeline.Source{pipeline.Files(r.stdin, r.paths...)}, r.stores...)
 	r.Daemon = New(r.options)
 	var err error
 	r.manager, err = services.NewManager(r.Services()...)

@@ -16,7 +16,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/quotalog/quotalog/internal/daemon/checkpoint"
+	"github.com/quotalog/quotalog/internal/testkit/filetest"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
+	"github.com/quotalog/quotalog/pipeline"
+	"github.com/quotalog/quotalog/pipeline/store"
 	"github.com/quotalog/quotalog/stages"
 	"github.com/quotalog/quotalog/stages/field"
 )
@@ -25,6 +28,11 @@ import (
 // has to pass these tests with the sample as it is.
 func (r *rig) useSample() (state []byte) {
 	require.NoError(r, os.CopyFS(r.folder, os.DirFS("../../fixtures/state/v1")))
+	return r.adoptSample()
+}
+
+// adoptSample makes the sample in the rig's folder its state.
+func (r *rig) adoptSample() (state []byte) {
 	sample, err := checkpoint.Open(r.folder, "state.json")
 	require.NoError(r, err)
 	r.Cleanup(func() { _ = sample.Close() })
@@ -110,4 +118,39 @@ func TestSampleGoesOnWhereItStopped(t *testing.T) {
 		}, states)
 		assert.NotZero(r, v.Snapshot.Rows[0].Windows[0].ExhaustsAt)
 	})
+}
+
+func TestVersion2SampleIsRestoredWholeAndGoesOn(t *testing.T) {
+	simulate(t, func(r *rig) {
+		require.NoError(r, os.CopyFS(r.folder, os.DirFS("../../fixtures/state/v2")))
+		sample := r.adoptSample()
+		var loaded stages.State
+		require.NoError(r, r.options.State.Load(&loaded))
+		resaved, err := json.Marshal(loaded)
+		require.NoError(r, err)
+		got := leaves(gjson.ParseBytes(resaved), "", map[string]any{})
+		for path, want := range leaves(gjson.ParseBytes(sample), "", map[string]any{}) {
+			assert.Equal(r, want, got[path], path)
+		}
+
+		time.Sleep(time.Until(pipeline.LogTime(&loaded).Add(2 * time.Hour)))
+		r.useStore()
+		r.start()
+		assert.Empty(r, r.problems)
+		for _, event := range []string{field.EventRefusal, field.EventError, field.EventQuota, field.EventBlocked} {
+			assert.Empty(r, r.entries(event, "time"), event)
+		}
+		assert.Equal(r, []string{"b2055b85"}, r.entries(field.EventUnblocked, field.Seat))
+		totals := r.View().Snapshot.Totals
+		assert.Equal(r, []int{6, 3, 2, 1}, []int{totals.Accounts, totals.Available, totals.Blocked, totals.Paused})
+	})
+}
+
+// useStore adds a copy of the recorded store to the rig's sources.
+func (r *rig) useStore() {
+	content, err := os.ReadFile("../../fixtures/stores/store.db")
+	require.NoError(r, err)
+	filetest.Append(r, filepath.Join(r.folder, "store.db"), content)
+	location, _ := store.Parse(r.folder)
+	r.stores = []pipeline.Source{store.New(location, store.Options{})}
 }
