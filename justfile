@@ -16,12 +16,15 @@ build:
     go vet ./...
     go mod tidy -diff
 
-# All tests. Those that need a real Loki or Prometheus skip where there is none.
+# All tests. Those that need a real Loki, Prometheus or Postgres skip where there is none.
 test:
     go test ./...
 
 test-short:
     go test -short ./...
+
+race:
+    go test -race -short -timeout 30m ./...
 
 # Fail if the fixtures hold anything that quotalog does not understand.
 probe-ci:
