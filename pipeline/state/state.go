@@ -12,6 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+
+	"github.com/tidwall/gjson"
 )
 
 // Version is the format of a State's JSON. Every earlier one is read too.
@@ -79,14 +81,9 @@ func (s *State) value(name string) any {
 	return s.values[name]
 }
 
-type saved struct {
-	Version int                  `json:"version"`
-	Parts   map[string]savedPart `json:"parts"`
-}
-
 type savedPart struct {
-	Version int             `json:"version"`
-	Value   json.RawMessage `json:"value"`
+	Version int
+	Value   json.RawMessage
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -111,24 +108,32 @@ func (s State) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (s *State) UnmarshalJSON(data []byte) error {
-	var all saved
-	err := json.Unmarshal(data, &all)
-	if all.Version > Version { // its other members may have other types
-		return fmt.Errorf("the state has format version %d: %w", all.Version, ErrNewer)
-	}
-	if err == nil && all.Version == 0 {
-		all.Parts, err = partsOfVersion1(data)
-	}
+	parts, err := partsOf(data)
 	if err != nil {
 		return err
 	}
 	s.foreign = map[string]savedPart{}
-	for name, part := range all.Parts {
+	for name, part := range parts {
 		if err := s.restore(name, part); err != nil {
 			return fmt.Errorf("the state's part %q: %w", name, err)
 		}
 	}
 	return nil
+}
+
+// partsOf only finds where each part lies, which encoding/json would take as long for as to decode it.
+func partsOf(data []byte) (map[string]savedPart, error) {
+	switch version := gjson.GetBytes(data, "version").Int(); {
+	case version > Version:
+		return nil, fmt.Errorf("the state has format version %d: %w", version, ErrNewer)
+	case version < Version:
+		return partsOfVersion1(data)
+	}
+	parts := map[string]savedPart{}
+	for name, part := range gjson.GetBytes(data, "parts").ForEach {
+		parts[name.Str] = savedPart{int(part.Get("version").Int()), json.RawMessage(part.Get("value").Raw)}
+	}
+	return parts, nil
 }
 
 func (s *State) restore(name string, part savedPart) error {

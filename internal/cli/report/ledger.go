@@ -3,8 +3,11 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/base64"
+	"encoding/gob"
 	"log/slog"
 	"slices"
 	"sync"
@@ -34,7 +37,7 @@ var ledgerState = state.Declare[ledger]("report", 1)
 type ledger struct {
 	History forecast.History `json:"history"`
 	// Hours has those with requests, in order.
-	Hours []*tally `json:"hours,omitempty"`
+	Hours tallies `json:"hours,omitempty"`
 	// First is the time of the first reading or request, and Heard that of the store's last.
 	First int64 `json:"first,omitzero"`
 	Heard int64 `json:"heard,omitzero"`
@@ -44,16 +47,29 @@ type ledger struct {
 	keep int64
 }
 
+// tallies are saved as one string, which loads several times faster than JSON objects.
+type tallies []*tally
+
+func (t tallies) MarshalText() ([]byte, error) {
+	var raw bytes.Buffer
+	err := gob.NewEncoder(&raw).Encode([]*tally(t))
+	return base64.StdEncoding.AppendEncode(nil, raw.Bytes()), err
+}
+
+func (t *tallies) UnmarshalText(text []byte) error {
+	return gob.NewDecoder(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(text))).Decode((*[]*tally)(t))
+}
+
 // tally adds up the requests of an hour.
 type tally struct {
-	From     int64 `json:"from"`
-	Unpriced int64 `json:"unpriced,omitzero"`
-	Failed   int64 `json:"failed,omitzero"`
+	From     int64
+	Unpriced int64
+	Failed   int64
 	// Unserved counts, for each minute, those of the failed that found no account.
-	Unserved []int64 `json:"unserved,omitempty"`
-	Keys     uses    `json:"keys"`
-	Clients  uses    `json:"clients"`
-	Models   uses    `json:"models"`
+	Unserved []int64
+	Keys     uses
+	Clients  uses
+	Models   uses
 }
 
 // uses has an entry for each id. That of requests with none is "".

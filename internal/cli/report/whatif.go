@@ -3,6 +3,7 @@ package report
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/quotalog/quotalog/internal/quota/forecast"
 )
@@ -65,14 +66,19 @@ func (r *Report) addWhatIfs(review *forecast.Review, hours []*tally) {
 			continue
 		}
 		for _, n := range whatIfCounts {
-			other := replay.Run(plan, n)
-			r.WhatIf = append(r.WhatIf, WhatIf{
-				Add: plan, Count: n,
-				FailedRequests: min(*r.FailedRequests-int64(failed)+adjusted(failed, model.Failed, other.Failed, n), int64(float64(*r.Requests)*review.Attempts)),
-				OutageSeconds:  min(adjusted(seconds, model.OutageSeconds, other.OutageSeconds, n), r.End-r.Start),
-			})
+			r.WhatIf = append(r.WhatIf, WhatIf{Add: plan, Count: n})
 		}
 	}
+	var runs sync.WaitGroup
+	for i := range r.WhatIf {
+		runs.Go(func() {
+			w := &r.WhatIf[i]
+			other := replay.Run(w.Add, w.Count)
+			w.FailedRequests = min(*r.FailedRequests-int64(failed)+adjusted(failed, model.Failed, other.Failed, w.Count), int64(float64(*r.Requests)*review.Attempts))
+			w.OutageSeconds = min(adjusted(seconds, model.OutageSeconds, other.OutageSeconds, w.Count), r.End-r.Start)
+		})
+	}
+	runs.Wait()
 }
 
 // adjusted applies the model's change to what really happened, which cancels

@@ -68,6 +68,9 @@ func (s *Source) sameRows(q queries, pos *position, _ instant) (bool, error) {
 	return digest == pos.Proof.Rows, err
 }
 
+// digested is how many of a table's newest rows are compared in full.
+const digested = 256
+
 // digestRows covers which file it is, the names of the API keys, and of each table
 // the first row of history, which retention takes, and the newest rows in full.
 func digestRows(q queries, loc Location, all *marks, start instant) (uint64, error) {
@@ -88,7 +91,7 @@ func digestRows(q queries, loc Location, all *marks, start instant) (uint64, err
 			err = q.each(add, t.sql(`select COLUMNS from TABLE where STAMP >= $1 order by STAMP, id limit 1`), start)
 		}
 		if err == nil {
-			err = q.each(add, t.sql(`select COLUMNS from TABLE where id > $1 and id <= $2 order by id`), m.Top-overlap, m.Top)
+			err = q.each(add, t.sql(`select COLUMNS from TABLE where id > $1 and id <= $2 order by id`), m.Top-digested, m.Top)
 		}
 	}
 	return h.Sum64(), err
