@@ -189,10 +189,10 @@ func TestLockedDamagedAndNewerState(t *testing.T) {
 
 	saved, err := os.ReadFile(h.stateFile())
 	require.NoError(t, err)
-	saved = bytes.Replace(saved, []byte(`"version":1`), []byte(`"version":2`), 1)
+	saved = bytes.Replace(saved, []byte(`"version":2`), []byte(`"version":3`), 1)
 	require.NoError(t, os.WriteFile(h.stateFile(), saved, 0o600))
 	older := h.tail().start()
-	older.says("format version 2")
+	older.says("format version 3")
 	assert.Equal(t, 1, older.exit())
 	kept, err := os.ReadFile(h.stateFile())
 	require.NoError(t, err)
