@@ -15,8 +15,11 @@ import (
 
 const sevenDays = 7 * 24 * time.Hour
 
-// takeAnything lets Loki load a long history soon, whatever its age.
-var takeAnything = []string{"-distributor.ingestion-rate-limit-mb=1000", "-distributor.ingestion-burst-size-mb=1000", "-validation.reject-old-samples=false"}
+// takeAnything lets Loki load a long history soon, and keep it whatever its age.
+var takeAnything = []string{
+	"-distributor.ingestion-rate-limit-mb=1000", "-distributor.ingestion-burst-size-mb=1000", "-validation.reject-old-samples=false",
+	"-compactor.retention-enabled=false",
+}
 
 func TestLokiAnswersEqualTheTruth(t *testing.T) {
 	t.Parallel()
