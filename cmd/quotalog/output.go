@@ -5,7 +5,6 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/quotalog/quotalog/pipeline"
@@ -47,7 +46,6 @@ func newOutput(s *settings, diag *diagnostics) (*output, error) {
 	if s.loki.URL == "" {
 		return o, nil
 	}
-	debug.SetGCPercent(50) // a backfill keeps two batches alive, which the default would let the heap double
 	var err error
 	if o.loki, err = loki.New(s.loki); err != nil {
 		return nil, usageError{err}

@@ -31,6 +31,9 @@ func runReplay(ctx context.Context, s *settings, diag *diagnostics) error {
 	if err != nil {
 		return err
 	}
+	if in.HasStore() && out.loki != nil {
+		letHeapGrow(frugal)
+	}
 	if s.since.End {
 		return usagef("--since takes a time, not end")
 	}

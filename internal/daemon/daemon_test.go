@@ -212,7 +212,7 @@ func TestAFileThatCannotBeReadHoldsLogTimeBack(t *testing.T) {
 		newest := filepath.Join(r.folder, synth.FileName(noon))
 		require.NoError(r, os.Symlink(newest, newest))
 		r.start()
-		time.Sleep(time.Minute)
+		time.Sleep(time.Minute + pipeline.PollEvery/2) // between two polls
 		v := r.View()
 		require.Len(r, v.Unreadable, 1)
 		assert.Contains(r, v.Unreadable[0], newest)

@@ -77,6 +77,8 @@ type series struct {
 	family family
 	// latest is 1 + the index of its latest reading among those at hand, or 0.
 	latest int
+	// creditsAt is the stamp of its latest first row that had credits.
+	creditsAt instant
 }
 
 // readingOf decodes a row as a reading of one window. It is false for rows that a migration set aside.
@@ -96,7 +98,8 @@ func (d *decoder) readingOf(t table, r row, into *reading) bool {
 		w = window{Given: true, Vacant: true}
 	}
 	into.Windows[slot] = w
-	if t == usageHistory {
+	// A second row's credits count only if the first had none, and each column costs as much as a row's decoding.
+	if t == usageHistory && (slot == 0 || into.series.creditsAt != into.at) {
 		c := &into.Credits
 		if c.HasGiven = !r.null(7); c.HasGiven {
 			c.Has = r.int(7) != 0
@@ -106,6 +109,9 @@ func (d *decoder) readingOf(t table, r row, into *reading) bool {
 		}
 		if c.BalanceGiven = !r.null(9); c.BalanceGiven {
 			c.Balance = finite(r.float(9))
+		}
+		if slot == 0 && *c != (credits{}) {
+			into.series.creditsAt = into.at
 		}
 	}
 	return into.series != nil
