@@ -63,9 +63,6 @@ func (s *settings) answer(ctx context.Context, diag *diagnostics, q question) (*
 	if err != nil {
 		return nil, err
 	}
-	if in.HasStore() {
-		letHeapGrow(hurried)
-	}
 	now := time.Now()
 	at := s.at.Before(now)
 	if !s.lookback.given {

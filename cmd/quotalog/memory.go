@@ -5,17 +5,10 @@ import (
 	"runtime/debug"
 )
 
-// How far the heap may grow between two collections, in percent. Go's own 100
-// suits an archive. The others keep a run under 64 MB, and as fast as it can be there.
-const (
-	// frugal is for a run that holds batches for Loki or has two readers.
-	frugal = 50
-	// hurried is for a question to a store, which keeps little and allocates much.
-	hurried = 200
-)
-
-func letHeapGrow(percent int) {
+// collectSooner keeps a run that holds batches for Loki, or has two readers,
+// under 64 MB. Go's default lets the heap double between two collections.
+func collectSooner() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(percent)
+		debug.SetGCPercent(50)
 	}
 }

@@ -32,7 +32,7 @@ func runReplay(ctx context.Context, s *settings, diag *diagnostics) error {
 		return err
 	}
 	if in.HasStore() && out.loki != nil {
-		letHeapGrow(frugal)
+		collectSooner()
 	}
 	if s.since.End {
 		return usagef("--since takes a time, not end")

@@ -27,7 +27,7 @@ var tailCommand = command{
 }
 
 func runTail(ctx context.Context, s *settings, diag *diagnostics) error {
-	letHeapGrow(frugal)
+	collectSooner()
 	s.loki.Follow, s.loki.OnProblem = true, diag.problem
 	out, err := newOutput(s, diag)
 	if err != nil {
