@@ -21,6 +21,8 @@ archives:
       - deploy/grants.sql
       - fixtures/incident.jsonl
       - fixtures/README.md
+      - fixtures/*/README.md
+      - fixtures/stores/store.db
 checksum:
   name_template: checksums.txt
 changelog:

@@ -93,6 +93,8 @@ func (r Request) look() (named, found Set, err error) {
 	for _, path := range r.Paths {
 		archive := filepath.Join(path, archiveFolder)
 		switch loc, isStore := storeAt(path); {
+		case isStore && loc.Dir != "" && r.NoStore && !file.HasArchives(loc.Dir):
+			named.files = append(named.files, filepath.Join(loc.Dir, archiveFolder))
 		case isStore && loc.Dir != "":
 			found.archives = append(found.archives, loc.Dir, filepath.Join(loc.Dir, archiveFolder))
 			if !r.NoStore {
@@ -129,7 +131,11 @@ func (r Request) lookByDefault() (named, found Set, err error) {
 	case err == nil:
 		found.addStore(loc)
 	case hasArchive:
-		r.OnProblem(fmt.Errorf("reading the archive alone: %w", err))
+		if beside, ok := storeBeside(archive); ok && errors.Is(err, store.ErrNotFound) {
+			found.addStore(beside)
+		} else {
+			r.OnProblem(fmt.Errorf("reading the archive alone: %w", err))
+		}
 	default:
 		return Set{}, Set{}, fmt.Errorf("%w\nthere is no archive in %s either", err, skip.Printable(archive))
 	}

@@ -16,7 +16,7 @@ import (
 type diskRead struct {
 	file *file
 	// info is the file's state when the pass began.
-	info os.FileInfo
+	info *status
 	// handle is the stream's own, unless it is the one that the file keeps open.
 	handle  *os.File
 	content scan.File
@@ -28,7 +28,7 @@ type diskRead struct {
 }
 
 // streamOf prepares to read f as of info or, with none, to the end of its abandoned handle.
-func (r *reader) streamOf(f *file, info os.FileInfo) *stream {
+func (r *reader) streamOf(f *file, info *status) *stream {
 	d := &diskRead{file: f, info: info, abandoned: info == nil}
 	if d.abandoned {
 		d.handle, f.handle = f.handle, nil
@@ -53,7 +53,7 @@ func (r *reader) streamOf(f *file, info os.FileInfo) *stream {
 
 func (d *diskRead) open(growing bool) (err error) {
 	if d.abandoned {
-		d.info, err = d.handle.Stat()
+		d.info, err = statusOf(d.handle.Stat())
 	} else if d.handle = d.file.handle; d.file.abandoned(d.info) {
 		err = errReplaced
 	} else if d.handle == nil {
@@ -61,8 +61,8 @@ func (d *diskRead) open(growing bool) (err error) {
 	}
 	switch {
 	case err != nil:
-	case d.info.Mode().IsRegular():
-		d.content = scan.File{Name: d.file.path, Data: d.handle, Size: d.info.Size(), Growing: growing}
+	case d.info.regular:
+		d.content = scan.File{Name: d.file.path, Data: d.handle, Size: d.info.size, Growing: growing}
 	default:
 		d.content = scan.Pipe(d.file.path, d.handle)
 	}
@@ -84,7 +84,7 @@ func (d *diskRead) finish(err error) {
 	case err == nil, errors.Is(err, errNoRecords):
 		f.read = d.info
 		if d.mark != nil {
-			d.mark.Size, d.mark.Modified = d.info.Size(), d.info.ModTime().UnixNano()
+			d.mark.Size, d.mark.Modified = d.info.size, d.info.modified
 		}
 	case !errors.Is(err, errReplaced):
 		f.release()
@@ -93,7 +93,7 @@ func (d *diskRead) finish(err error) {
 
 // firstTime lets a file that is not named after an hour stay closed until its turn.
 func (s *stream) firstTime(ctx context.Context) time.Time {
-	if s.disk == nil || s.disk.abandoned || !s.disk.info.Mode().IsRegular() {
+	if s.disk == nil || s.disk.abandoned || !s.disk.info.regular {
 		return time.Time{}
 	}
 	handle, err := os.Open(s.name)
@@ -101,7 +101,7 @@ func (s *stream) firstTime(ctx context.Context) time.Time {
 		return time.Time{} // reading it says why
 	}
 	defer func() { _ = handle.Close() }()
-	if item := scan.First(ctx, scan.File{Name: s.name, Data: handle, Size: min(s.disk.info.Size(), 8<<20)}); item != nil {
+	if item := scan.First(ctx, scan.File{Name: s.name, Data: handle, Size: min(s.disk.info.size, 8<<20)}); item != nil {
 		return item.Time
 	}
 	return time.Time{}
@@ -111,7 +111,7 @@ func (s *stream) firstTime(ctx context.Context) time.Time {
 // reports false if another stream is reading the same records, and goes first.
 func (r *reader) identify(ctx context.Context, s *stream) bool {
 	d := s.disk
-	if d.fingerprint != "" || !d.info.Mode().IsRegular() {
+	if d.fingerprint != "" || !d.info.regular {
 		return true
 	}
 	if d.fingerprint = r.marks.fingerprint(d, s.batch.Items); d.fingerprint == "" && (d.mark != nil || !s.batch.AtEnd) {

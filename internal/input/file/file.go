@@ -20,7 +20,7 @@ type file struct {
 	// inFolder marks a file that the user did not name.
 	inFolder bool
 	// read is the file's state when it was last read.
-	read os.FileInfo
+	read *status
 	// handle stays open on a busy file, so that its last lines can be read
 	// after it has been moved away or deleted.
 	handle *os.File
@@ -28,7 +28,11 @@ type file struct {
 
 func hourOf(path string) time.Time {
 	stem, _, _ := strings.Cut(filepath.Base(path), ".")
-	hour, _ := time.Parse("2006-01-02T15", stem)
+	const layout = "2006-01-02T15"
+	if len(stem) != len(layout) {
+		return time.Time{}
+	}
+	hour, _ := time.Parse(layout, stem)
 	return hour
 }
 
@@ -52,35 +56,35 @@ func (f *file) release() {
 }
 
 // unchanged reports whether the file is as it was when this run, or the one that left m, last read it.
-func (f *file) unchanged(now os.FileInfo, m *mark) bool {
-	if f.read == nil && m != nil && m.Size == now.Size() && m.Modified == now.ModTime().UnixNano() {
+func (f *file) unchanged(now *status, m *mark) bool {
+	if f.read == nil && m != nil && m.Size == now.size && m.Modified == now.modified {
 		f.read = now
 	}
-	return f.read != nil && os.SameFile(f.read, now) &&
-		(!now.Mode().IsRegular() || f.read.Size() == now.Size() && f.read.ModTime().Equal(now.ModTime()))
+	return f.read != nil && f.read.identity == now.identity &&
+		(!now.regular || f.read.size == now.size && f.read.modified == now.modified)
 }
 
 // abandoned reports whether the path no longer leads to the open handle.
-func (f *file) abandoned(atPath os.FileInfo) bool {
+func (f *file) abandoned(atPath *status) bool {
 	if f.handle == nil {
 		return false
 	}
-	held, err := f.handle.Stat()
-	return err != nil || atPath == nil || !os.SameFile(held, atPath)
+	held, err := statusOf(f.handle.Stat())
+	return err != nil || atPath == nil || held.identity != atPath.identity
 }
 
 // errReplaced marks a file that went away between being listed and being read.
 var errReplaced = errors.New("the file was replaced")
 
 // openSame opens a path if it still leads to the same file.
-func openSame(path string, want os.FileInfo) (*os.File, error) {
+func openSame(path string, want *status) (*os.File, error) {
 	handle, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errReplaced
 	} else if err != nil {
 		return nil, err
 	}
-	if info, err := handle.Stat(); err != nil || !os.SameFile(info, want) {
+	if info, err := statusOf(handle.Stat()); err != nil || info.identity != want.identity {
 		_ = handle.Close()
 		return nil, errReplaced
 	}

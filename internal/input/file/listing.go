@@ -123,7 +123,7 @@ func (r *reader) tidy(now time.Time) {
 // pickBusy holds open the files of each root that were written to last.
 func (r *reader) pickBusy() {
 	read := slices.DeleteFunc(slices.Clone(r.files), func(f *file) bool { return f.read == nil })
-	slices.SortStableFunc(read, func(a, b *file) int { return a.read.ModTime().Compare(b.read.ModTime()) })
+	slices.SortStableFunc(read, func(a, b *file) int { return cmp.Compare(a.read.modified, b.read.modified) })
 	picked, count := map[*file]bool{}, map[*root]int{}
 	for _, f := range slices.Backward(read) {
 		count[f.root]++
@@ -134,7 +134,7 @@ func (r *reader) pickBusy() {
 			return true
 		}
 		// One that has only just moved away stays, for the next pass to read its end.
-		if info, _ := os.Stat(f.path); f.abandoned(info) {
+		if info, _ := statusOf(os.Stat(f.path)); f.abandoned(info) {
 			return false
 		}
 		f.release()

@@ -27,8 +27,8 @@ type marks struct {
 	Stdin     time.Time `json:"stdin,omitzero"`
 	StdinSums []uint32  `json:"stdin_sums,omitempty"`
 
-	// keys lists those of Files by fingerprint. It is nil until it is needed.
-	keys map[string][]string
+	// fingerprints has those of Files. It is nil until it is needed.
+	fingerprints map[string]struct{}
 }
 
 // mark is how far one file has been read.
@@ -93,25 +93,31 @@ func (m *marks) offset(key string) int64 {
 }
 
 func (m *marks) add(key string, added *mark) {
-	if m.Files[key] = added; m.keys != nil {
-		m.keys[fingerprintIn(key)] = append(m.keys[fingerprintIn(key)], key)
+	if m.Files[key] = added; m.fingerprints != nil {
+		m.fingerprints[fingerprintIn(key)] = struct{}{}
 	}
 }
 
 func (m *marks) drop(gone func(key string, m *mark) bool) {
 	maps.DeleteFunc(m.Files, gone)
-	m.keys = nil
+	m.fingerprints = nil
 }
 
-func (m *marks) withFingerprint(fingerprint string) []string {
-	if m.keys == nil {
-		m.keys = map[string][]string{}
-		for _, key := range slices.Sorted(maps.Keys(m.Files)) {
-			m.add(key, m.Files[key])
+func (m *marks) withFingerprint(fingerprint string) (keys []string) {
+	if m.fingerprints == nil {
+		m.fingerprints = map[string]struct{}{}
+		for key, known := range m.Files {
+			m.add(key, known)
 		}
 	}
-	if fingerprint == "" {
+	if _, seen := m.fingerprints[fingerprint]; !seen || fingerprint == "" {
 		return nil
 	}
-	return m.keys[fingerprint]
+	for key := range m.Files {
+		if strings.HasSuffix(key, fingerprint) && fingerprintIn(key) == fingerprint {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
 }

@@ -132,8 +132,8 @@ func (r *reader) endPass(ctx context.Context) {
 // abandoned gives a stream for each open file whose path leads elsewhere now.
 func (r *reader) abandoned() (streams []*stream) {
 	for _, f := range r.busy {
-		info, _ := os.Stat(f.path)
-		if info != nil && f.read != nil && info.Size() < f.read.Size() {
+		info, _ := statusOf(os.Stat(f.path))
+		if info != nil && f.read != nil && info.size < f.read.size {
 			r.listedAt = time.Time{} // the rest of a truncated log is in its copy
 		}
 		if f.abandoned(info) {
@@ -146,14 +146,14 @@ func (r *reader) abandoned() (streams []*stream) {
 // changed gives a stream for each file that is not as it was when it was last read.
 func (r *reader) changed(files []*file) (streams []*stream) {
 	for _, f := range files {
-		info, err := os.Stat(f.path)
+		info, err := statusOf(os.Stat(f.path))
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && r.run.Follow:
 		case err != nil:
 			r.report(f.path, explain(f.path, err))
-		case !info.Mode().IsRegular() && f.inFolder, f.unchanged(info, r.marks.Files[f.key]):
+		case !info.regular && f.inFolder, f.unchanged(info, r.marks.Files[f.key]):
 		default:
-			r.totals.Size += max(info.Size()-r.marks.offset(f.key), 0)
+			r.totals.Size += max(info.size-r.marks.offset(f.key), 0)
 			streams = append(streams, r.streamOf(f, info))
 		}
 	}

@@ -77,9 +77,12 @@ func (r *root) listFolder() error {
 	entries, err := os.ReadDir(r.path)
 	for _, e := range entries {
 		if name := e.Name(); !e.IsDir() && name[0] != '.' && strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".jsonl") {
-			r.files = append(r.files, &file{
-				path: filepath.Join(r.path, name), name: filepath.Join(r.name, name), root: r, hour: hourOf(name), inFolder: true,
-			})
+			f := &file{name: filepath.Join(r.name, name), root: r, hour: hourOf(name), inFolder: true}
+			// A path is nearly always the end of its absolute form, and can share its bytes.
+			if f.path = filepath.Join(r.path, name); strings.HasSuffix(f.name, f.path) {
+				f.path = f.name[len(f.name)-len(f.path):]
+			}
+			r.files = append(r.files, f)
 		}
 	}
 	return err
