@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -66,28 +67,26 @@ func (r *reader) wants(f *file) bool {
 
 // syncFiles makes the files agree with the roots' listings. One that several roots lead to counts once.
 func (r *reader) syncFiles() {
-	before := map[string]*file{}
+	before := make(map[string]*file, len(r.files))
 	for _, f := range r.files {
 		before[f.path] = f
 	}
-	// After a restart, a file starts out with the mark that its name had last.
-	lastKey := map[string]string{}
-	for key, m := range r.marks.Files {
-		if other := r.marks.Files[lastKey[nameIn(key)]]; other == nil || m.Newest.After(other.Newest) {
-			lastKey[nameIn(key)] = key
-		}
-	}
-	listed := map[string]*file{}
+	lastKeys := sync.OnceValue(r.marks.lastKeys)
+	listed := make(map[string]*file, len(r.files))
 	r.files = nil
 	for _, root := range r.roots {
 		realPath := root.realPaths()
 		for i, f := range root.files {
-			if first := listed[realPath(f)]; first != nil {
+			resolved := realPath(f)
+			if first := listed[resolved]; first != nil {
 				first.inFolder = first.inFolder && f.inFolder
 			} else if r.wants(f) {
-				f.key = lastKey[f.name]
-				f = cmp.Or(before[f.path], f)
-				root.files[i], listed[realPath(f)], r.files = f, f, append(r.files, f)
+				if known := before[f.path]; known != nil {
+					f = known
+				} else {
+					f.key = lastKeys()[f.name] // as after a restart
+				}
+				root.files[i], listed[resolved], r.files = f, f, append(r.files, f)
 				delete(before, f.path)
 			}
 		}

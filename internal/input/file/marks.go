@@ -121,3 +121,14 @@ func (m *marks) withFingerprint(fingerprint string) (keys []string) {
 	slices.Sort(keys)
 	return keys
 }
+
+// lastKeys gives, for each name, the key of the mark that it had last.
+func (m *marks) lastKeys() map[string]string {
+	last := map[string]string{}
+	for key, known := range m.Files {
+		if other := m.Files[last[nameIn(key)]]; other == nil || known.Newest.After(other.Newest) {
+			last[nameIn(key)] = key
+		}
+	}
+	return last
+}

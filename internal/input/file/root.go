@@ -107,7 +107,9 @@ func (r *root) realPaths() func(*file) string {
 		target = r.name
 	}
 	return func(f *file) string {
-		if f.inFolder {
+		if f.inFolder && target == r.name {
+			return f.name
+		} else if f.inFolder {
 			return filepath.Join(target, filepath.Base(f.path))
 		}
 		return target + strings.TrimPrefix(f.path, r.path)

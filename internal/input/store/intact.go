@@ -31,8 +31,8 @@ func (s *Source) Intact(ctx context.Context, run source.Run) bool {
 	if pos == nil || !pos.Begun || len(pos.Covers) == 0 || pos.Proof.Ahead {
 		return false
 	}
-	db := s.loc.database()
-	defer db.close()
+	db := s.database()
+	defer s.keep(db)
 	reached, intact := max(pos.Last, instantOf(run.LogTime)), false
 	err := db.view(ctx, func(q queries) (err error) {
 		for _, check := range []func(queries, *position, instant) (bool, error){s.sameChanges, s.sameRows, sameLatest, noneLate} {
