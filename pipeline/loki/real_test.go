@@ -102,7 +102,8 @@ func awaitLines(t *testing.T, server *lokitest.Real, n int) {
 func TestHistoryOnARealLoki(t *testing.T) {
 	t.Parallel()
 	server := lokitest.StartReal(t, quick)
-	now := time.Now().Truncate(time.Minute)
+	// Loki can hide an entry on the full hour from a query, and that one is then sent again.
+	now := time.Now().Truncate(time.Minute).Add(-7 * time.Second)
 	all := history{"a", now.Add(-day), now, 20 * time.Minute}
 
 	t.Run("it shows with no flush, and a second replay at once adds nothing", func(t *testing.T) {
