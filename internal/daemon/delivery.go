@@ -48,7 +48,7 @@ func (d *delivery) start(ctx context.Context) error {
 		d.opts.OnLoad(loaded)
 	}
 	from := savedPoint{tally: tally.New()}
-	if from.state, err = json.Marshal(loaded); err != nil {
+	if from.state, err = loaded.MarshalJSON(); err != nil {
 		return err
 	}
 	d.saved, d.savedAt = from, time.Now()
@@ -81,16 +81,17 @@ func (d *delivery) chain(all []pipeline.Stage) slog.Handler {
 	if d.opts.Tap != nil {
 		all = d.opts.Tap(all)
 	}
+	chain := pipeline.Chain(d.opts.Sink, all...)
+	if d.opts.Sink == slog.DiscardHandler {
+		return chain
+	}
 	// Heartbeats can cost more than reading, so making them counts as the sink's time too.
 	timed := pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
 		d.inSink.Store(true)
 		defer d.inSink.Store(false)
 		return next.Handle(ctx, r)
 	})
-	if d.opts.Sink == slog.DiscardHandler {
-		return pipeline.Chain(d.opts.Sink, all...)
-	}
-	return timed(pipeline.Chain(d.opts.Sink, all...))
+	return timed(chain)
 }
 
 func (d *delivery) run(running context.Context) error {

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 
@@ -42,7 +41,7 @@ type summary struct {
 // follow starts from a point. chain gives the handler that the stages make.
 func (d *Daemon) follow(ctx context.Context, from savedPoint, chain func([]pipeline.Stage) slog.Handler, opts pipeline.Options) (*follower, error) {
 	f := &follower{tally: from.tally.Clone(), before: from.totals}
-	if err := json.Unmarshal(from.state, &f.state); err != nil {
+	if err := f.state.UnmarshalJSON(from.state); err != nil {
 		return nil, err
 	}
 	onSkip := opts.OnSkip
