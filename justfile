@@ -1,3 +1,6 @@
+# golangci-lint's shared cache would repeat what it found in other checkouts, even deleted ones.
+export GOLANGCI_LINT_CACHE := justfile_directory() / ".cache" / "lint"
+
 # Everything that must pass before a change lands.
 check: fmt-check lint build test-short probe-ci
 
