@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/internal/typed"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/state"
 	"github.com/quotalog/quotalog/stages/turn"
@@ -21,12 +21,12 @@ var dedupeState = state.Declare[failures]("failures", 2)
 // goes on without it, if it has a Usage.
 func Dedupe(opts Options) pipeline.Stage {
 	failures := dedupeState.In(opts.State)
-	return pipeline.Named("dedupe", onTurns(func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.Handler) error {
+	return pipeline.Named("dedupe", onTurns(func(ctx context.Context, at time.Time, t *turn.Turn, next typed.Next) error {
 		if t.Failure == nil && len(failures.Waiting) == 0 && len(failures.Held) == 0 {
-			return next.Handle(ctx, r)
+			return next.Pass(ctx, at, t)
 		}
 		for _, ready := range failures.filter(t) {
-			if err := next.Handle(ctx, ready.Record()); err != nil {
+			if err := next.Pass(ctx, ready.Time, ready); err != nil {
 				return err
 			}
 		}

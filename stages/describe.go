@@ -5,6 +5,7 @@ import (
 	"iter"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/quotalog/quotalog/internal/entry"
 	"github.com/quotalog/quotalog/internal/typed"
@@ -18,8 +19,8 @@ import (
 // or unblocked; and a change of health gives pool_change. At level DEBUG, a
 // snapshot gives state and pool entries, and a minute's requests give usage.
 func Describe() pipeline.Stage {
-	return pipeline.Named("describe", pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
-		switch value := typed.Value[any](r).(type) {
+	return pipeline.Named("describe", typed.Stage(func(ctx context.Context, at time.Time, value any, next typed.Next) error {
+		switch value := value.(type) {
 		case *turn.Turn:
 			if value.Failure == nil && len(value.Readings) == 0 || !next.Enabled(ctx, slog.LevelError) {
 				return nil
@@ -36,12 +37,12 @@ func Describe() pipeline.Stage {
 		case *pool.Shift, *pool.Loss:
 			return nil
 		default:
-			return next.Handle(ctx, r)
+			return next.Pass(ctx, at, value)
 		}
 	}), after("settle", "usage", "forecast")...)
 }
 
-func handleAll(ctx context.Context, next slog.Handler, records iter.Seq[slog.Record]) error {
+func handleAll(ctx context.Context, next typed.Next, records iter.Seq[slog.Record]) error {
 	for r := range records {
 		if err := next.Handle(ctx, r); err != nil {
 			return err

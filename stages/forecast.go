@@ -3,9 +3,10 @@ package stages
 import (
 	"cmp"
 	"context"
-	"log/slog"
+	"time"
 
 	"github.com/quotalog/quotalog/internal/quota/forecast"
+	"github.com/quotalog/quotalog/internal/typed"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/state"
 	"github.com/quotalog/quotalog/stages/pool"
@@ -19,10 +20,10 @@ var forecastState = state.Declare[forecast.Model]("forecast", 1)
 // the pool's state. It adds a [pool.HealthChange] when that state changes.
 func Forecast(opts Options) pipeline.Stage {
 	model, health := forecastState.In(opts.State), healthState.In(opts.State)
-	return pipeline.Named("forecast", onValues(func(ctx context.Context, value any, r slog.Record, next slog.Handler) error {
-		for !health.Due.IsZero() && passed(health.Due, value, r.Time) {
+	return pipeline.Named("forecast", onDated(func(ctx context.Context, at time.Time, value any, next typed.Next) error {
+		for !health.Due.IsZero() && passed(health.Due, value, at) {
 			if change := health.check(model); change != nil {
-				if err := next.Handle(ctx, change.Record()); err != nil {
+				if err := next.Pass(ctx, change.Time, change); err != nil {
 					return err
 				}
 			}
@@ -30,7 +31,7 @@ func Forecast(opts Options) pipeline.Stage {
 		switch v := value.(type) {
 		case *turn.Turn:
 			if model.Turn(v) && health.Due.IsZero() {
-				health.checkAfter(r.Time)
+				health.checkAfter(at)
 			}
 		case *pool.Loss:
 			if model.Loss(v); v.ForWantOfAccount() {
@@ -46,7 +47,7 @@ func Forecast(opts Options) pipeline.Stage {
 		case *pool.Snapshot:
 			annotate(v, model, *health)
 		}
-		return next.Handle(ctx, r)
+		return next.Pass(ctx, at, value)
 	}), after("settle")...)
 }
 

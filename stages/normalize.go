@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"log/slog"
 	"strings"
 	"time"
 
@@ -22,22 +21,21 @@ import (
 // Normalize gives every transport one shape, the [turn.Turn]. It copies only
 // numbers, flags and identifiers, and holds a source's own Turns to the same.
 func Normalize(opts Options) pipeline.Stage {
-	return pipeline.Named("normalize", pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
+	return pipeline.Named("normalize", typed.Stage(func(ctx context.Context, at time.Time, value any, next typed.Next) error {
 		var t *turn.Turn
-		switch value := typed.Value[any](r).(type) {
+		switch value := value.(type) {
 		case *frame.Frame:
-			t = decode(value, r.Time, opts)
-			r = t.Record()
+			t = decode(value, at, opts)
 		case *turn.Turn:
 			t = value
-			t.Time = r.Time // the runner may have moved it
+			t.Time = at // the runner may have moved it
 		default:
-			return next.Handle(ctx, r)
+			return next.Pass(ctx, at, value)
 		}
 		if !keepIdentifiers(t) && t.Kind == turn.Report {
 			opts.skip(skip.BadIdentifier, t.File, t.Line)
 		}
-		return next.Handle(ctx, r)
+		return next.Pass(ctx, at, t)
 	}), "select")
 }
 

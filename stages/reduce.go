@@ -3,11 +3,11 @@ package stages
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"maps"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/internal/typed"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/pipeline/state"
@@ -24,13 +24,13 @@ var (
 // first, the rest by name.
 func Reduce(opts Options) pipeline.Stage {
 	requests, handles := reduceState.In(opts.State), handleState.In(opts.State)
-	return pipeline.Named("reduce", onTurns(func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.Handler) error {
+	return pipeline.Named("reduce", onTurns(func(ctx context.Context, at time.Time, t *turn.Turn, next typed.Next) error {
 		handles.resolve(t)
 		if !requests.join(t) {
 			opts.skip(skip.TooManyRequests, t.File, t.Line)
 		}
 		quota.NameFamilies(t)
-		return next.Handle(ctx, r)
+		return next.Pass(ctx, at, t)
 	}), "select", "normalize")
 }
 

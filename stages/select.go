@@ -41,7 +41,7 @@ func Tick(t time.Time) slog.Record { return frame.Tick(t.UTC()).Record() }
 // costly part ahead, on all cores.
 func Select(opts Options) pipeline.Stage {
 	s := &selectStage{opts: opts, newest: selectState.In(opts.State)}
-	return pipeline.Named("select", func(next slog.Handler) slog.Handler { return &selectHandler{stage: s, next: next} })
+	return pipeline.Named("select", func(next slog.Handler) slog.Handler { return &selectHandler{stage: s, next: typed.To(next)} })
 }
 
 // selectState is the newest time that the stage has passed.
@@ -50,7 +50,7 @@ var selectState = state.Declare[time.Time]("selected", 1)
 // selectHandler is the stage with what a logger's With has added.
 type selectHandler struct {
 	stage   *selectStage
-	next    slog.Handler
+	next    typed.Next
 	account string
 }
 
@@ -69,7 +69,7 @@ func (h *selectHandler) Handle(ctx context.Context, r slog.Record) error {
 		if t, ok := value.(*turn.Turn); ok && !t.Undated {
 			h.stage.note(r.Time)
 		}
-		return h.next.Handle(ctx, r)
+		return h.next.Pass(ctx, r.Time, value)
 	}
 	account, isLine := h.account, false
 	var text line
@@ -93,7 +93,7 @@ func (h *selectHandler) Handle(ctx context.Context, r slog.Record) error {
 }
 
 func (h *selectHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	with := &selectHandler{h.stage, h.next.WithAttrs(attrs), h.account}
+	with := &selectHandler{h.stage, typed.To(h.next.WithAttrs(attrs)), h.account}
 	for _, a := range attrs {
 		if a.Key == field.AccountID {
 			with.account = a.Value.String()
@@ -103,7 +103,7 @@ func (h *selectHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 }
 
 func (h *selectHandler) WithGroup(name string) slog.Handler {
-	return &selectHandler{h.stage, h.next.WithGroup(name), h.account}
+	return &selectHandler{h.stage, typed.To(h.next.WithGroup(name)), h.account}
 }
 
 type selectStage struct {
@@ -115,7 +115,7 @@ type selectStage struct {
 	lineTime time.Time
 }
 
-func (s *selectStage) passLine(ctx context.Context, text skim.Bytes, account string, now time.Time, next slog.Handler) error {
+func (s *selectStage) passLine(ctx context.Context, text skim.Bytes, account string, now time.Time, next typed.Next) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.selector.Reset(&text, nil); s.selector.More(); {
@@ -146,7 +146,7 @@ func (s *selectStage) passLine(ctx context.Context, text skim.Bytes, account str
 
 // pass hands f on, to take effect at a time. A frame with no time of its own
 // borrows log time, if there is any.
-func (s *selectStage) pass(ctx context.Context, f *frame.Frame, at time.Time, next slog.Handler) error {
+func (s *selectStage) pass(ctx context.Context, f *frame.Frame, at time.Time, next typed.Next) error {
 	switch {
 	case f.Kind == turn.Tick && !f.Urgent && (f.Time.IsZero() || at.Unix()/60 <= s.newest.Unix()/60):
 		return nil
@@ -155,7 +155,7 @@ func (s *selectStage) pass(ctx context.Context, f *frame.Frame, at time.Time, ne
 	default:
 		s.note(at)
 	}
-	return next.Handle(ctx, typed.Record(at.UTC(), f))
+	return next.Pass(ctx, at.UTC(), f)
 }
 
 func (s *selectStage) note(at time.Time) {

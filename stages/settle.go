@@ -2,9 +2,9 @@ package stages
 
 import (
 	"context"
-	"log/slog"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/typed"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/state"
 	"github.com/quotalog/quotalog/stages/pool"
@@ -36,20 +36,20 @@ type attempt struct {
 // for each. An attempt that codex-lb made again on another account is none.
 func Settle(opts Options) pipeline.Stage {
 	a := settleState.In(opts.State)
-	return pipeline.Named("settle", onValues(func(ctx context.Context, value any, r slog.Record, next slog.Handler) error {
+	return pipeline.Named("settle", onDated(func(ctx context.Context, at time.Time, value any, next typed.Next) error {
 		t, _ := value.(*turn.Turn)
-		for len(a.Waiting) > 0 && (!a.Waiting[0].Time.After(r.Time) || len(a.Waiting) > maxAttempts || ends(value)) {
-			if loss := a.release(r.Time); loss != nil {
-				if err := next.Handle(ctx, loss.Record()); err != nil {
+		for len(a.Waiting) > 0 && (!a.Waiting[0].Time.After(at) || len(a.Waiting) > maxAttempts || ends(value)) {
+			if loss := a.release(at); loss != nil {
+				if err := next.Pass(ctx, loss.Time, loss); err != nil {
 					return err
 				}
 			}
 		}
-		if err := next.Handle(ctx, r); err != nil || t == nil || t.Usage == nil {
+		if err := next.Pass(ctx, at, value); err != nil || t == nil || t.Usage == nil {
 			return err
 		}
 		if loss := a.add(t); loss != nil {
-			return next.Handle(ctx, loss.Record())
+			return next.Pass(ctx, loss.Time, loss)
 		}
 		return nil
 	}), after()...)

@@ -2,8 +2,6 @@ package stages
 
 import (
 	"context"
-	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/typed"
@@ -54,17 +52,13 @@ func (o Options) skip(reason skip.Reason, file string, line int64) {
 	}
 }
 
-// onTurns makes a stage that gives f one Turn at a time, with its record.
-func onTurns(f func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.Handler) error) pipeline.Stage {
-	var mu sync.Mutex
-	return pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
-		t := turn.Of(r)
-		if t == nil {
-			return next.Handle(ctx, r)
+// onTurns makes a stage that gives f one Turn at a time.
+func onTurns(f func(ctx context.Context, at time.Time, t *turn.Turn, next typed.Next) error) pipeline.Stage {
+	return typed.Stage(func(ctx context.Context, at time.Time, value any, next typed.Next) error {
+		if t, ok := value.(*turn.Turn); ok {
+			return f(ctx, at, t, next)
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		return f(ctx, t, r, next)
+		return next.Pass(ctx, at, value)
 	})
 }
 
@@ -73,17 +67,13 @@ func after(more ...string) []string {
 	return append([]string{"select", "normalize", "reduce", "classify", "dedupe", "track"}, more...)
 }
 
-// onValues makes a stage that gives f each typed value that has a time of its own, with its record.
-func onValues(f func(ctx context.Context, value any, r slog.Record, next slog.Handler) error) pipeline.Stage {
-	var mu sync.Mutex
-	return pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
-		value := typed.Value[any](r)
-		if t, ok := value.(*turn.Turn); value == nil || ok && t.Undated {
-			return next.Handle(ctx, r)
+// onDated makes a stage that gives f each value that has a time of its own.
+func onDated(f typed.Step) pipeline.Stage {
+	return typed.Stage(func(ctx context.Context, at time.Time, value any, next typed.Next) error {
+		if t, ok := value.(*turn.Turn); ok && t.Undated {
+			return next.Pass(ctx, at, value)
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		return f(ctx, value, r, next)
+		return f(ctx, at, value, next)
 	})
 }
 

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/internal/typed"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/state"
 	"github.com/quotalog/quotalog/stages/turn"
@@ -25,7 +27,7 @@ func Track(opts Options) pipeline.Stage {
 		listings[i] = quota.Listing(a)
 	}
 	rules.List(listings)
-	return pipeline.Named("track", onTurns(func(ctx context.Context, t *turn.Turn, r slog.Record, next slog.Handler) error {
+	return pipeline.Named("track", onTurns(func(ctx context.Context, at time.Time, t *turn.Turn, next typed.Next) error {
 		if t.Failure != nil && t.Failure.Class == "" || len(t.Readings) > 0 && t.Readings[0].Family == "" {
 			return errors.New("the stage track got a turn with no class or no family; put reduce and classify before it")
 		}
@@ -43,7 +45,7 @@ func Track(opts Options) pipeline.Stage {
 		}
 		news, reason := rules.Apply(t)
 		opts.skip(reason, t.File, t.Line)
-		if err := tell(r); err != nil || len(news) == 0 {
+		if err := next.Pass(ctx, at, t); err != nil || len(news) == 0 {
 			return err
 		}
 		return handleAll(ctx, next, slices.Values(news))

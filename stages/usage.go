@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/internal/typed"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/state"
 	"github.com/quotalog/quotalog/stages/field"
@@ -31,8 +32,8 @@ type usageMinute struct {
 // that had requests, if the sink takes level DEBUG. Only the store tells of requests.
 func Usage(opts Options) pipeline.Stage {
 	m := usageState.In(opts.State)
-	return pipeline.Named("usage", onValues(func(ctx context.Context, value any, r slog.Record, next slog.Handler) error {
-		if len(m.Routes) > 0 && (passed(m.End, value, r.Time) || ends(value)) {
+	return pipeline.Named("usage", onDated(func(ctx context.Context, at time.Time, value any, next typed.Next) error {
+		if len(m.Routes) > 0 && (passed(m.End, value, at) || ends(value)) {
 			if err := m.flush(ctx, next); err != nil {
 				return err
 			}
@@ -47,7 +48,7 @@ func Usage(opts Options) pipeline.Stage {
 				m.of(v.Route, v.Time).AddLoss()
 			}
 		}
-		return next.Handle(ctx, r)
+		return next.Pass(ctx, at, value)
 	}), after("settle")...)
 }
 
@@ -82,13 +83,13 @@ func (m *usageMinute) of(route pool.Route, at time.Time) *pool.Usage {
 	return u
 }
 
-func (m *usageMinute) flush(ctx context.Context, next slog.Handler) error {
+func (m *usageMinute) flush(ctx context.Context, next typed.Next) error {
 	routes := m.Routes
 	m.Routes, m.Names = nil, pool.Callers{}
 	clear(m.index)
 	for _, u := range routes {
 		if u.Time = m.End; u.Counts != (pool.Counts{}) {
-			if err := next.Handle(ctx, u.Record()); err != nil {
+			if err := next.Pass(ctx, u.Time, u); err != nil {
 				return err
 			}
 		}

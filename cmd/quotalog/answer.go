@@ -63,6 +63,7 @@ func (s *settings) answer(ctx context.Context, diag *diagnostics, q question) (*
 	if err != nil {
 		return nil, err
 	}
+	collectLater()
 	now := time.Now()
 	at := s.at.Before(now)
 	if !s.lookback.given {

@@ -12,3 +12,13 @@ func collectSooner() {
 		debug.SetGCPercent(50)
 	}
 }
+
+// ballast is never touched, so it takes no memory. It only counts as heap.
+var ballast []byte
+
+// collectLater is for a run that keeps a few MB while it makes hundreds in Turns. It
+// lets the heap grow by 12 MB and a half between two collections, and so saves most of them.
+func collectLater() {
+	ballast = make([]byte, 24<<20)
+	collectSooner()
+}

@@ -33,6 +33,8 @@ func runReplay(ctx context.Context, s *settings, diag *diagnostics) error {
 	}
 	if in.HasStore() && out.loki != nil {
 		collectSooner()
+	} else if in.HasStore() {
+		collectLater()
 	}
 	if s.since.End {
 		return usagef("--since takes a time, not end")

@@ -126,7 +126,7 @@ func (p *Pool) apply(a *Account, t *turn.Turn) (reason skip.Reason) {
 		if family := a.modelFamily(t.Model); a.find(family) != nil || family == turn.Codex && !t.Started.IsZero() {
 			change(family, func(l *Limit) transition { return l.complete(t) })
 		}
-	case f != nil && a.modelFamily(t.Model) == turn.Codex:
+	case f != nil && a.ID != "" && a.modelFamily(t.Model) == turn.Codex:
 		a.limit(turn.Codex) // any other error only shows that the account is in the pool
 	}
 	return reason

@@ -1,6 +1,7 @@
 package field
 
 import (
+	"math/rand/v2"
 	"strings"
 	"sync/atomic"
 	"unicode"
@@ -29,7 +30,7 @@ func (t Type) Allows(s string) bool {
 		return true
 	}
 	ok := t.check(s)
-	if ok {
+	if ok && rand.N(16) == 0 { // what recurs gets in soon, and a request's id seldom
 		slot.Store(&allowed{t, s})
 	}
 	return ok

@@ -8,9 +8,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/gob"
-	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/quota/forecast"
@@ -111,10 +109,8 @@ func stage(s *state.State, keep time.Duration) pipeline.Stage {
 	l := ledgerState.In(s)
 	l.keep = int64(keep.Seconds())
 	l.History.Keep(l.keep)
-	var mu sync.Mutex
-	return pipeline.Named("report", pipeline.Func(func(ctx context.Context, r slog.Record, next slog.Handler) error {
-		mu.Lock()
-		switch v := typed.Value[any](r).(type) {
+	return pipeline.Named("report", typed.Stage(func(ctx context.Context, at time.Time, value any, next typed.Next) error {
+		switch v := value.(type) {
 		case *turn.Turn:
 			l.turn(v)
 		case *pool.Shift:
@@ -122,8 +118,7 @@ func stage(s *state.State, keep time.Duration) pipeline.Stage {
 		case *pool.Loss:
 			l.loss(v)
 		}
-		mu.Unlock()
-		return next.Handle(ctx, r)
+		return next.Pass(ctx, at, value)
 	}), "track", "settle")
 }
 

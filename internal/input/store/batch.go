@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 )
 
@@ -46,7 +47,7 @@ func (w *wanted) has(t table, id int64, at instant) bool {
 type decoder struct {
 	*wanted
 	series map[string]*series
-	texts  map[string]string
+	routes map[string]*route
 	key    []byte
 	rows   []reading
 	// lastRequests is how many the last batch had.
@@ -54,19 +55,15 @@ type decoder struct {
 }
 
 func newDecoder(w *wanted) *decoder {
-	return &decoder{wanted: w, series: map[string]*series{}, texts: map[string]string{}}
+	return &decoder{wanted: w, series: map[string]*series{}, routes: map[string]*route{}}
 }
 
-// text gives a column that has few distinct values, with no copy of each.
-func (d *decoder) text(r row, column int) string {
-	raw := r.bytes(column)
-	text, seen := d.texts[string(raw)]
-	if !seen {
-		if text = string(raw); len(d.texts) < maxRows { // clients choose some of them
-			d.texts[text] = text
-		}
+// appendKey adds columns to a map's key.
+func appendKey(key []byte, columns ...[]byte) []byte {
+	for _, column := range columns {
+		key = append(binary.AppendUvarint(key, uint64(len(column))), column...)
 	}
-	return text
+	return key
 }
 
 // maxRows bounds the rows that one statement gives, and so the memory of a batch.
@@ -89,7 +86,7 @@ func (d *decoder) readUpTo(q queries, from, through instant, limit int64) (batch
 		take := func(r row) { last = d.addReading(t, r, last) }
 		if t == requestLogs {
 			margin, take = 0, func(r row) {
-				b.requests = append(b.requests, d.requestOf(r))
+				b.requests = append(b.requests, d.requestOf(r, r.time(1)))
 				last = max(last, b.requests[len(b.requests)-1].at)
 			}
 		}
@@ -141,7 +138,7 @@ func (d *decoder) readUpTo(q queries, from, through instant, limit int64) (batch
 // from an index, and ids are nearly in the order of stamps. So that is tried
 // first, and undone unless it finds as many rows as the index counts.
 func rowsBetween(q queries, t table, first, last instant, limit int64, take func(row), undo func()) (count int64, err error) {
-	const between, slack = `from TABLE where STAMP >= $1 and STAMP < $2`, 32
+	const between, slack = `from TABLE where STAMP >= $1 and STAMP < $2`, 8
 	if _, ok := q.(*sqlite); ok {
 		var want, low, high int64
 		err = q.each(func(r row) { want, low, high = r.int(0), r.int(1)-slack, r.int(2)+slack }, t.sql(`select (select count(*) `+between+`),

@@ -48,8 +48,9 @@ func (l Location) database() database {
 type instant int64
 
 const (
-	second instant = 1e6
-	minute         = 60 * second
+	millisecond instant = 1000
+	second              = 1000 * millisecond
+	minute              = 60 * second
 	// never and forever lie before and after every stamp, with room for arithmetic.
 	never   instant = 0
 	forever instant = math.MaxInt64 / 2

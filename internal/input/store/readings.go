@@ -129,9 +129,7 @@ func finite(x float64) float64 {
 func (d *decoder) seriesOf(t table, r row) *series {
 	key := r.bytes(2)
 	if t == modelHistory {
-		d.key = append(append(d.key[:0], key...), 0)
-		d.key = append(append(d.key, r.bytes(7)...), 0)
-		d.key = append(d.key, r.bytes(8)...)
+		d.key = appendKey(d.key[:0], key, r.bytes(7), r.bytes(8))
 		key = d.key
 	}
 	s, seen := d.series[string(key)]

@@ -1,8 +1,9 @@
 package store
 
 import (
+	"encoding/binary"
 	"strings"
-	"time"
+	"unique"
 
 	"github.com/quotalog/quotalog/stages/field"
 	"github.com/quotalog/quotalog/stages/turn"
@@ -17,40 +18,80 @@ var emptyPool = map[string]bool{
 	"no_accounts": true, "usage_limit_reached": true, "quota_exhausted": true, "no_additional_quota_eligible_accounts": true,
 }
 
-// request is a finished attempt. Its Turn lacks only what the position knows.
+// request is a finished attempt. It is kept small, since it goes from one core to another.
 type request struct {
-	at     instant
-	id     int64
-	handle string
-	turn   *turn.Turn
+	at, started instant
+	id          int64
+	requestID   string
+	*route
+	inputTokens, cachedTokens, outputTokens int64
+	costUSD                                 float64
 }
 
-func (d *decoder) requestOf(r row) request {
+// route is what many requests have in common.
+type route struct {
+	handle, model, transport string
+	keyID, keyName, client   string
+	kind                     turn.Kind
+	prewarm                  bool
+	failure                  *turn.Failure
+}
+
+func (d *decoder) requestOf(r row, at instant) request {
+	return request{
+		at: at, started: at - instant(max(r.int(6), 0))*millisecond, id: r.int(0), requestID: string(r.bytes(3)), route: d.routeOf(r),
+		inputTokens: r.int(11), cachedTokens: r.int(12), outputTokens: r.int(13), costUSD: finite(r.float(14)),
+	}
+}
+
+// maxRoutes bounds those that a decoder keeps, since clients choose a part of them.
+const maxRoutes = 4096
+
+func (d *decoder) routeOf(r row) *route {
+	status := r.bytes(5)
+	failed := string(status) == "error"
+	d.key = appendKey(d.key[:0], status, r.bytes(2), r.bytes(4), r.bytes(7), r.bytes(8), r.bytes(9), r.bytes(10))
+	if failed {
+		d.key = binary.AppendVarint(binary.AppendVarint(appendKey(d.key, r.bytes(15)), r.int(16)), r.int(17))
+	}
+	if known := d.routes[string(d.key)]; known != nil {
+		return known
+	}
+
+	text := func(column int) string { return unique.Make(string(r.bytes(column))).Value() }
+	rt := &route{handle: text(2), model: text(4), transport: text(8), keyID: text(9), client: text(10), kind: turn.Report}
+	rt.keyName, rt.prewarm = d.keyNames[rt.keyID], !runsModel(r.bytes(7), rt.model)
+	if string(status) == "success" {
+		rt.kind = turn.Completion
+	} else if failed {
+		rt.failure = &turn.Failure{Witness: turn.Outcome, Code: text(15), Status: int(r.int(16))}
+		// A deleted account's rows lose their account too, and another provider's never had one.
+		if rt.handle == "" && emptyPool[rt.failure.Code] && r.int(17) != 0 {
+			rt.failure.Class = turn.NoAccount
+		}
+	}
+	if len(d.routes) >= maxRoutes {
+		clear(d.routes)
+	}
+	d.routes[string(d.key)] = rt
+	return rt
+}
+
+// turn gives a Turn that lacks only what the position knows.
+func (r *request) turn() *turn.Turn {
 	all := &struct {
 		turn.Turn
 		usage turn.Usage
 	}{}
-	req := request{id: r.int(0), at: r.time(1), handle: d.text(r, 2), turn: &all.Turn}
 	t, u := &all.Turn, &all.usage
-	t.Kind, t.Usage = turn.Report, u
-	t.RequestID, t.Model, t.Transport = string(r.bytes(3)), d.text(r, 4), d.text(r, 8)
-	t.Started = (req.at - instant(max(r.int(6), 0))*instant(time.Millisecond/time.Microsecond)).time()
-	t.Prewarm = !runsModel(r.bytes(7), t.Model)
-	u.KeyID, u.Client = d.text(r, 9), d.text(r, 10)
-	u.KeyName = d.keyNames[u.KeyID]
-	u.InputTokens, u.CachedTokens, u.OutputTokens, u.CostUSD = r.int(11), r.int(12), r.int(13), finite(r.float(14))
-
-	switch string(r.bytes(5)) {
-	case "success":
-		t.Kind = turn.Completion
-	case "error":
-		t.Failure = &turn.Failure{Witness: turn.Outcome, Code: d.text(r, 15), Status: int(r.int(16))}
-		// A deleted account's rows lose their account too, and another provider's never had one.
-		if req.handle == "" && emptyPool[t.Failure.Code] && r.int(17) != 0 {
-			t.Failure.Class = turn.NoAccount
-		}
+	t.Kind, t.Usage, t.Started, t.Prewarm = r.kind, u, r.started.time(), r.prewarm
+	t.RequestID, t.Model, t.Transport = r.requestID, r.model, r.transport
+	u.KeyID, u.KeyName, u.Client = r.keyID, r.keyName, r.client
+	u.InputTokens, u.CachedTokens, u.OutputTokens, u.CostUSD = r.inputTokens, r.cachedTokens, r.outputTokens, r.costUSD
+	if r.failure != nil {
+		t.Failure = new(*r.failure)
 	}
-	return req
+	return t
 }
 
 // runsModel tells a turn from a request whose success says nothing of the quota.

@@ -111,15 +111,18 @@ func (s *sqlite) columns(table string) (map[string]bool, error) {
 
 type sqliteRow struct {
 	*sqlite3.Stmt
-	// Most stamps lie in the minute of the one before, so that is parsed once.
-	minuteText [len(minuteLayout)]byte
-	minute     instant
+	// Most stamps lie in the hour of the one before, so that is parsed once.
+	hourText [len(hourLayout)]byte
+	hour     instant
 	// at is the row's value of the column timed, since a scan asks for that twice.
 	timed int
 	at    instant
 }
 
-const minuteLayout = "2006-01-02 15:04:"
+const hourLayout = "2006-01-02 15:"
+
+// places has the worth of each digit after the hour, and 0 for the marks between them.
+var places = [...]instant{10 * minute, minute, 0, 10 * second, second, 0, 1e5, 1e4, 1e3, 100, 10, 1}
 
 func (r *sqliteRow) width() int               { return r.ColumnCount() }
 func (r *sqliteRow) null(column int) bool     { return r.ColumnType(column) == sqlite3.NULL }
@@ -138,19 +141,19 @@ func (r *sqliteRow) parseTime(text []byte) instant {
 	if len(text) < len(time.DateTime) {
 		return never
 	}
-	if start := [len(minuteLayout)]byte(text); start != r.minuteText {
-		t, _ := time.Parse(minuteLayout, string(text[:len(start)]))
-		r.minuteText, r.minute = start, instantOf(t)
+	if start := [len(hourLayout)]byte(text); start != r.hourText {
+		t, _ := time.Parse(hourLayout, string(text[:len(start)]))
+		r.hourText, r.hour = start, instantOf(t)
 	}
-	at, unit := r.minute, 10*second
-	for i, digit := range text[len(minuteLayout):] {
-		if i == 2 && digit == '.' {
-			continue
-		}
-		if digit < '0' || digit > '9' || r.minute == never {
+	at := r.hour
+	for i, char := range text[len(hourLayout):] {
+		switch digit := char - '0'; {
+		case i == 2 && char == ':', i == 5 && char == '.':
+		case digit > 9, i == 2, i == 5, r.hour == never:
 			return never
+		case i < len(places):
+			at += instant(digit) * places[i]
 		}
-		at, unit = at+instant(digit-'0')*unit, unit/10
 	}
 	return at
 }

@@ -116,9 +116,10 @@ func (r *reader) emitRows(at instant, emit emitter) error {
 		if err != nil {
 			return err
 		}
-		m.identify(req.turn)
-		req.turn.File, req.turn.Line = r.files[requestLogs], req.id
-		if err := r.send(req.turn, at, emit); err != nil {
+		t := req.turn()
+		m.identify(t)
+		t.File, t.Line = r.files[requestLogs], req.id
+		if err := r.send(t, at, emit); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,7 @@ func thin(readings []reading, requests []request, changes []change) []reading {
 			stirred[changes[0].Handle] = max(stirred[changes[0].Handle], changes[0].At)
 		}
 		for ; len(requests) > 0 && requests[0].at < r.at; requests = requests[1:] {
-			if req := &requests[0]; req.handle != "" && req.turn.Failure != nil {
+			if req := &requests[0]; req.handle != "" && req.failure != nil {
 				stirred[req.handle] = max(stirred[req.handle], req.at)
 			}
 		}
