@@ -83,11 +83,14 @@ func (d *decoder) readUpTo(q queries, from, through instant, limit int64) (batch
 	d.rows = d.rows[:0]
 	for t := range tableCount {
 		margin, last := pollSpread, never
-		take := func(r row) { last = d.addReading(t, r, last) }
 		if t == requestLogs {
-			margin, take = 0, func(r row) {
-				b.requests = append(b.requests, d.requestOf(r, r.time(1)))
-				last = max(last, b.requests[len(b.requests)-1].at)
+			margin = 0
+		}
+		take := func(r row, at instant) {
+			if last = max(last, at); t == requestLogs {
+				b.requests = append(b.requests, d.requestOf(r, at))
+			} else {
+				d.addReading(t, r, at)
 			}
 		}
 		rows, requests := len(d.rows), len(b.requests)
@@ -137,19 +140,19 @@ func (d *decoder) readUpTo(q queries, from, through instant, limit int64) (batch
 // SQLite reads a run of ids in half the time that it takes to look each row up
 // from an index, and ids are nearly in the order of stamps. So that is tried
 // first, and undone unless it finds as many rows as the index counts.
-func rowsBetween(q queries, t table, first, last instant, limit int64, take func(row), undo func()) (count int64, err error) {
+func rowsBetween(q queries, t table, first, last instant, limit int64, take func(row, instant), undo func()) (count int64, err error) {
 	const between, slack = `from TABLE where STAMP >= $1 and STAMP < $2`, 8
-	if _, ok := q.(*sqlite); ok {
+	if file, ok := q.(*sqlite); ok {
 		var want, low, high int64
 		err = q.each(func(r row) { want, low, high = r.int(0), r.int(1)-slack, r.int(2)+slack }, t.sql(`select (select count(*) `+between+`),
 			(select id `+between+` order by STAMP limit 1), (select id `+between+` order by STAMP desc limit 1)`), first, last+1)
 		if err == nil && want > 0 && want < limit && high-low < 2*limit {
-			err = q.each(func(r row) {
+			err = file.stream(func(r row) {
 				if at := r.time(1); at >= first && at <= last {
 					count++
-					take(r)
+					take(r, at)
 				}
-			}, t.sql(`select COLUMNS from TABLE where id between $1 and $2`), low, high)
+			}, t.sql(`COLUMNS`), t.sql(`from TABLE where id between $1 and $2`), low, high)
 		}
 		if err != nil || count == want {
 			return count, err
@@ -157,19 +160,16 @@ func rowsBetween(q queries, t table, first, last instant, limit int64, take func
 		undo()
 	}
 	count = 0
-	err = q.each(func(r row) { count++; take(r) }, t.sql(`select COLUMNS `+between+` order by STAMP limit $3`), first, last+1, limit)
+	err = q.each(func(r row) { count++; take(r, r.time(1)) }, t.sql(`select COLUMNS `+between+` order by STAMP limit $3`), first, last+1, limit)
 	return count, err
 }
 
-// addReading adds a row to those at hand, and gives the latest stamp so far.
-func (d *decoder) addReading(t table, r row, last instant) instant {
-	d.rows = append(d.rows, reading{})
-	added := &d.rows[len(d.rows)-1]
-	if !d.readingOf(t, r, added) {
+// addReading adds a row to those at hand.
+func (d *decoder) addReading(t table, r row, at instant) {
+	d.rows = append(d.rows, reading{at: at})
+	if !d.readingOf(t, r, &d.rows[len(d.rows)-1]) {
 		d.rows = d.rows[:len(d.rows)-1]
-		return max(last, r.time(1))
 	}
-	return max(last, added.at)
 }
 
 // readings gives the rows at hand as readings, in order.

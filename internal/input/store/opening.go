@@ -39,7 +39,7 @@ func (r *reader) open(q queries, start instant) (*opening, error) {
 			if err != nil {
 				return nil, err
 			}
-			err = q.each(func(r row) { d.addReading(t, r, never) },
+			err = q.each(func(r row) { d.addReading(t, r, r.time(1)) },
 				t.sql(`select COLUMNS from TABLE where account_id = $1 and STAMP >= $2 and STAMP < $3`), c.Handle, polled-modelPollGap, polled+pollSpread)
 		}
 		if err != nil {

@@ -91,7 +91,9 @@ func (d *decoder) readingOf(t table, r row, into *reading) bool {
 	default:
 		return false
 	}
-	*into = reading{at: r.time(1), series: d.seriesOf(t, r)}
+	if into.series = d.seriesOf(t, r); into.series == nil {
+		return false
+	}
 	into.ids[slot] = r.int(0)
 	w := window{Given: true, Used: finite(r.float(4)), ResetAt: r.int(5), Minutes: r.int(6)}
 	if w.Minutes <= 0 && w.Used == 0 {
@@ -114,7 +116,7 @@ func (d *decoder) readingOf(t table, r row, into *reading) bool {
 			into.series.creditsAt = into.at
 		}
 	}
-	return into.series != nil
+	return true
 }
 
 // finite keeps out the numbers that JSON cannot hold.

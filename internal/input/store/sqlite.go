@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/ncruces/go-sqlite3"
 )
@@ -19,6 +18,8 @@ type sqlite struct {
 	// seen is the version of the files that conn shows.
 	seen       string
 	statements map[string]*sqlite3.Stmt
+	// take is what the SQL function of that name calls. Its result is null, so it selects no row.
+	take func(row)
 }
 
 func (s *sqlite) view(ctx context.Context, read func(queries) error) error {
@@ -65,6 +66,13 @@ func (s *sqlite) read(path string, read func(queries) error) (err error) {
 			return err
 		}
 		s.statements = map[string]*sqlite3.Stmt{}
+		current := new(argumentRow)
+		if err := s.conn.CreateFunction("take", -1, sqlite3.DIRECTONLY, func(_ sqlite3.Context, args ...sqlite3.Value) {
+			current.args = args
+			s.take(current)
+		}); err != nil {
+			return err
+		}
 	}
 	return read(s)
 }
@@ -97,8 +105,7 @@ func (s *sqlite) each(f func(row), sql string, args ...any) (err error) {
 			return err
 		}
 	}
-	for current := (&sqliteRow{Stmt: stmt}); stmt.Step(); {
-		current.timed = -1
+	for current := (&resultRow{Stmt: stmt}); stmt.Step(); {
 		f(current)
 	}
 	return stmt.Reset()
@@ -109,51 +116,10 @@ func (s *sqlite) columns(table string) (map[string]bool, error) {
 	return found, s.each(func(r row) { found[string(r.bytes(0))] = true }, `select name from pragma_table_info($1)`, table)
 }
 
-type sqliteRow struct {
-	*sqlite3.Stmt
-	// Most stamps lie in the hour of the one before, so that is parsed once.
-	hourText [len(hourLayout)]byte
-	hour     instant
-	// at is the row's value of the column timed, since a scan asks for that twice.
-	timed int
-	at    instant
-}
-
-const hourLayout = "2006-01-02 15:"
-
-// places has the worth of each digit after the hour, and 0 for the marks between them.
-var places = [...]instant{10 * minute, minute, 0, 10 * second, second, 0, 1e5, 1e4, 1e3, 100, 10, 1}
-
-func (r *sqliteRow) width() int               { return r.ColumnCount() }
-func (r *sqliteRow) null(column int) bool     { return r.ColumnType(column) == sqlite3.NULL }
-func (r *sqliteRow) int(column int) int64     { return r.ColumnInt64(column) }
-func (r *sqliteRow) float(column int) float64 { return r.ColumnFloat(column) }
-func (r *sqliteRow) bytes(column int) []byte  { return r.ColumnRawBlob(column) }
-
-func (r *sqliteRow) time(column int) instant {
-	if column != r.timed {
-		r.timed, r.at = column, r.parseTime(r.bytes(column))
-	}
-	return r.at
-}
-
-func (r *sqliteRow) parseTime(text []byte) instant {
-	if len(text) < len(time.DateTime) {
-		return never
-	}
-	if start := [len(hourLayout)]byte(text); start != r.hourText {
-		t, _ := time.Parse(hourLayout, string(text[:len(start)]))
-		r.hourText, r.hour = start, instantOf(t)
-	}
-	at := r.hour
-	for i, char := range text[len(hourLayout):] {
-		switch digit := char - '0'; {
-		case i == 2 && char == ':', i == 5 && char == '.':
-		case digit > 9, i == 2, i == 5, r.hour == never:
-			return never
-		case i < len(places):
-			at += instant(digit) * places[i]
-		}
-	}
-	return at
+// stream is each for a long run of rows. It has SQLite call f from its loop, as a function
+// of the columns, which takes a sixth less than to stop that loop at every row.
+func (s *sqlite) stream(f func(row), columns, fromWhere string, args ...any) error {
+	s.take = f
+	defer func() { s.take = nil }()
+	return s.each(nil, `select 1 `+fromWhere+` and take(`+columns+`)`, args...)
 }
