@@ -56,10 +56,10 @@ type Options struct {
 	OnProblem func(error)
 	// Save is called when State agrees with what the chain has had, and no record
 	// is being handled. It should flush the sink, and then save State. [Follow]
-	// calls it each second, and as it stops; [Replay] calls it once.
+	// calls it each second, and as it stops; [Replay] calls it at the end.
 	Save func(context.Context) error
-	// SaveAt makes Replay call Save before the first later record, not at the end.
-	SaveAt time.Time
+	// SaveAt makes Replay call Save at these times instead, each before the first later record. They are in order.
+	SaveAt []time.Time
 }
 
 // withDefaults also makes a source of the paths.

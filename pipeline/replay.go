@@ -27,19 +27,26 @@ func Replay(ctx context.Context, chain slog.Handler, paths []string, opts Option
 }
 
 func (r *Runner) replay(ctx context.Context) error {
-	saveAt, until := r.opts.SaveAt, r.opts.Until
-	if saveAt.IsZero() || !until.IsZero() && until.Before(saveAt) {
-		saveAt = until
-	}
 	r.poll(ctx)
-	if err := r.merge(ctx, saveAt, nil); err != nil {
+	until := r.opts.Until
+	for _, at := range r.opts.SaveAt {
+		if !until.IsZero() && until.Before(at) {
+			at = until
+		}
+		if err := r.merge(ctx, at, nil); err != nil {
+			return err
+		}
+		if err := r.opts.Save(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.mergeAll(ctx, nil); err != nil {
 		return err
 	}
-	if err := r.opts.Save(ctx); err != nil {
-		return err
-	}
-	if err := r.merge(ctx, until, nil); err != nil {
-		return err
+	if len(r.opts.SaveAt) == 0 {
+		if err := r.opts.Save(ctx); err != nil {
+			return err
+		}
 	}
 	return r.chain.Handle(ctx, (&frame.Frame{Kind: turn.End, Time: *r.logTime}).Record())
 }

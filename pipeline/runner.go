@@ -92,7 +92,7 @@ const recordsPerBatch = 4096
 // between batches, when the state could be saved; its error ends the round.
 func (r *Runner) Round(ctx context.Context, between func() error) error {
 	r.poll(ctx)
-	if err := r.merge(ctx, r.opts.Until, between); err != nil {
+	if err := r.mergeAll(ctx, between); err != nil {
 		return err
 	}
 	p := r.Progress()
@@ -106,13 +106,21 @@ func (r *Runner) poll(ctx context.Context) {
 	}
 }
 
+// mergeAll hands on all that the run wants, also what has found no time to borrow.
+func (r *Runner) mergeAll(ctx context.Context, between func() error) error {
+	if err := r.merge(ctx, r.opts.Until, between); err != nil {
+		return err
+	}
+	return r.dateAndSend(ctx, time.Now())
+}
+
 // merge hands on the records up to a time, or with the zero time all.
 func (r *Runner) merge(ctx context.Context, until time.Time, between func() error) error {
 	emit := func(record slog.Record) error { return r.emit(ctx, record) }
 	for inBatch := 0; ; inBatch++ {
 		reader, at := r.earliest()
 		if reader == nil || !until.IsZero() && at.After(until) && !r.isAhead(at) {
-			return r.dateAndSend(ctx, time.Now())
+			return nil
 		}
 		if (at.IsZero() && inBatch > 0 || inBatch >= recordsPerBatch) && len(r.undatable) == 0 {
 			if err := r.endBatch(ctx, between); err != nil {

@@ -8,12 +8,16 @@
 package state
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
 )
 
 // Version is the format of a State's JSON. Every earlier one is read too.
@@ -86,24 +90,34 @@ type savedPart struct {
 	Value   json.RawMessage
 }
 
-// MarshalJSON implements [json.Marshaler].
+// MarshalJSON implements [json.Marshaler]. Like UnmarshalJSON it works on all parts
+// at once, since the two are most of the time of a cached answer.
 func (s State) MarshalJSON() ([]byte, error) {
-	type part struct {
-		Version int `json:"version"`
-		Value   any `json:"value"`
+	parts := make(map[string]*savedPart, len(s.foreign)+len(s.values))
+	for name, part := range s.foreign {
+		parts[name] = &part
 	}
-	parts := map[string]part{}
-	for name, p := range s.foreign {
-		parts[name] = part{p.Version, p.Value}
-	}
+	var all errgroup.Group
 	for name, value := range s.values {
 		d, _ := declared(name)
-		parts[name] = part{d.version, value}
+		part := &savedPart{Version: d.version}
+		parts[name] = part
+		all.Go(func() (err error) {
+			part.Value, err = json.Marshal(value)
+			return err
+		})
 	}
-	return json.Marshal(struct {
-		Version int             `json:"version"`
-		Parts   map[string]part `json:"parts"`
-	}{Version, parts})
+	if err := all.Wait(); err != nil {
+		return nil, err
+	}
+	// encoding/json would check each value again.
+	pieces := [][]byte{fmt.Appendf(nil, `{"version":%d,"parts":{`, Version)}
+	comma := ""
+	for _, name := range slices.Sorted(maps.Keys(parts)) {
+		start := fmt.Appendf(nil, `%s%s:{"version":%d,"value":`, comma, gjson.AppendJSONString(nil, name), parts[name].Version)
+		pieces, comma = append(pieces, start, parts[name].Value, []byte("}")), ","
+	}
+	return bytes.Join(append(pieces, []byte("}}")), nil), nil
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
@@ -113,12 +127,22 @@ func (s *State) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	s.foreign = map[string]savedPart{}
+	var all errgroup.Group
 	for name, part := range parts {
-		if err := s.restore(name, part); err != nil {
-			return fmt.Errorf("the state's part %q: %w", name, err)
+		d, known := declared(name)
+		if !known {
+			s.foreign[name] = part
+			continue
 		}
+		value := s.value(name)
+		all.Go(func() error {
+			if err := part.restore(value, d.version); err != nil {
+				return fmt.Errorf("the state's part %q: %w", name, err)
+			}
+			return nil
+		})
 	}
-	return nil
+	return all.Wait()
 }
 
 // partsOf only finds where each part lies, which encoding/json would take as long for as to decode it.
@@ -136,19 +160,15 @@ func partsOf(data []byte) (map[string]savedPart, error) {
 	return parts, nil
 }
 
-func (s *State) restore(name string, part savedPart) error {
-	d, known := declared(name)
-	switch {
-	case !known:
-		s.foreign[name] = part
-		return nil
-	case part.Version > d.version:
+func (p savedPart) restore(value any, version int) error {
+	switch upgrader, canUpgrade := value.(Upgrader); {
+	case p.Version > version:
 		return ErrNewer
-	case part.Version == d.version:
-		return json.Unmarshal(part.Value, s.value(name))
+	case p.Version == version:
+		return json.Unmarshal(p.Value, value)
+	case canUpgrade:
+		return upgrader.Upgrade(p.Version, p.Value)
+	default:
+		return fmt.Errorf("its type has no Upgrade method for version %d", p.Version)
 	}
-	if upgrader, ok := s.value(name).(Upgrader); ok {
-		return upgrader.Upgrade(part.Version, part.Value)
-	}
-	return fmt.Errorf("its type has no Upgrade method for version %d", part.Version)
 }

@@ -1,13 +1,16 @@
 // Package cache lets a question go on from where it stopped last time. It keeps
-// the state of the run, and uses that only if a cold run would have come
-// through the very same one. So it changes the time of an answer, and nothing else.
+// states of the run, and uses one only if a cold run would have come through
+// the very same. So it changes the time of an answer, and nothing else.
 package cache
 
 import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/quotalog/quotalog/internal/input/file"
 	"github.com/quotalog/quotalog/internal/input/frame"
@@ -51,18 +54,40 @@ var errOutdated = errors.New("a record belongs before the saved state")
 
 // Replay answers q. Its error is that of [pipeline.Replay]: trouble with the cache is none.
 func (f Folder) Replay(ctx context.Context, q Question) (Answer, error) {
-	if saved := f.load(q.Key); saved != nil {
-		if intact, _ := q.compare(ctx, saved); intact {
-			if answer, err := f.run(ctx, q, saved); !errors.Is(err, errOutdated) {
-				return answer, err
+	var readable func() error
+	for i, file := range f.list(q.Key) {
+		if i == 0 {
+			readable = q.connect(ctx)
+		}
+		saved := file.load(q.Key)
+		if readable() != nil || ctx.Err() != nil {
+			break // that says nothing against the states
+		}
+		if saved != nil {
+			if intact, _ := q.compare(ctx, saved); intact {
+				if answer, err := f.run(ctx, q, saved); !errors.Is(err, errOutdated) {
+					return answer, err
+				}
 			}
 		}
+		file.remove()
 	}
 	fresh := &state.State{}
 	if _, repeatable := q.compare(ctx, fresh); !repeatable {
 		f = ""
 	}
 	return f.run(ctx, q, fresh)
+}
+
+// connect opens the stores while a state is being loaded, and gives a function that waits for that.
+func (q *Question) connect(ctx context.Context) (wait func() error) {
+	var all errgroup.Group
+	for _, input := range q.Options.Sources {
+		if input, ok := input.(*store.Source); ok {
+			all.Go(func() error { return input.Check(ctx) })
+		}
+	}
+	return all.Wait
 }
 
 // compare reports whether what lies behind the positions in s is unchanged,
@@ -100,24 +125,43 @@ func (f Folder) run(ctx context.Context, q Question, s *state.State) (Answer, er
 	}
 	answer := Answer{State: s, Chain: q.Chain(s, opts.OnSkip), Skips: *skips, Resumed: !resumedAt.IsZero()}
 
-	var toSave []byte
-	opts.State, opts.SaveAt = s, time.Now().Add(-settling)
-	opts.Save = func(context.Context) (err error) {
+	var drafts []draft
+	savedAt := resumedAt
+	opts.State, opts.SaveAt = s, q.saveTimes()
+	opts.Save = func(context.Context) error {
 		// When a record from the future takes effect depends on the clock.
-		if f != "" && pipeline.LogTime(s).After(resumedAt) && (*skips)[skip.FutureTimestamp] == 0 {
-			toSave, err = s.MarshalJSON()
+		if at := pipeline.LogTime(s); f != "" && at.After(savedAt) && (*skips)[skip.FutureTimestamp] == 0 {
+			drafts, savedAt = append(drafts, f.draft(q.Key, s)), at
 		}
-		return err
+		return nil
 	}
 	chain := answer.Chain
 	if answer.Resumed {
 		chain = refuseUpTo(resumedAt, q.Sliding)(chain)
 	}
 	_, err := pipeline.Replay(ctx, chain, nil, opts)
-	if err == nil && toSave != nil {
-		f.save(q.Key, toSave)
+	for _, d := range drafts {
+		d.finish(err == nil)
+	}
+	if len(drafts) > 0 {
+		f.thin(q.Key)
+		f.trim()
 	}
 	return answer, err
+}
+
+// saveTimes gives a time for each of the ages, and the last at which the state can be saved.
+func (q *Question) saveTimes() (times []time.Time) {
+	last := time.Now().Add(-settling)
+	if until := q.Options.Until; !until.IsZero() && until.Before(last) {
+		last = until
+	}
+	if !q.Sliding {
+		for _, age := range slices.Backward(ages) {
+			times = append(times, last.Add(-age))
+		}
+	}
+	return append(times, last)
 }
 
 // refuseUpTo ends a run at a record that a cold one would have had by then.

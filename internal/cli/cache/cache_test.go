@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -47,6 +48,8 @@ type world struct {
 	end  bool
 	// torn is what the writer has yet to add to a file.
 	torn func()
+	// damaged says that a file may be unreadable.
+	damaged bool
 }
 
 func newWorld(t *testing.T, seed uint64, withStore bool) *world {
@@ -107,12 +110,19 @@ func (w *world) tear() {
 	w.torn = func() { filetest.Append(w, path, member[cut:]) }
 }
 
+// damage makes a file unreadable. The next change removes it.
+func (w *world) damage() {
+	path := w.someFile()
+	require.NoError(w, os.WriteFile(path, []byte("\x1f\x8b damaged"), 0o600))
+	w.damaged, w.torn = true, func() { require.NoError(w, os.Remove(path)); w.archive(w.now) }
+}
+
 func (w *world) change() {
 	if w.torn != nil {
 		w.torn()
 		w.torn = nil
 	}
-	w.now = w.now.Add(time.Duration(2+w.rand.IntN([]int{5, 900}[w.rand.IntN(2)])) * time.Second)
+	w.now = w.now.Add(time.Duration(2+w.rand.IntN([]int{5, 5, 900, 900, 20000}[w.rand.IntN(5)])) * time.Second)
 	appends := []func(){
 		func() {},
 		func() { w.archive(w.now) },
@@ -123,6 +133,7 @@ func (w *world) change() {
 		func() { w.archive(w.earlier()) },
 		func() { filetest.Recover(w, w.someFile(), w.lines(w.earlier())...) },
 		func() { require.NoError(w, os.WriteFile(w.someFile(), synth.Member(w.lines(w.earlier())...), 0o600)) },
+		w.damage,
 		func() { require.NoError(w, os.Remove(w.someFile())); w.archive(w.now) },
 		func() { filetest.Append(w, filepath.Join(w.dir, "archive", "late.jsonl"), w.lines(w.earlier())...) },
 		func() { require.NoError(w, os.Rename(w.log(), w.log()+".1")); filetest.Append(w, w.log()) },
@@ -162,6 +173,7 @@ type answers struct {
 	pool.Snapshot
 	Report any
 	Skips  skip.Counts
+	Error  string
 }
 
 func (w *world) ask(folder Folder) (answers, bool) {
@@ -187,9 +199,9 @@ func (w *world) ask(folder Folder) (answers, bool) {
 	if err == nil && !w.end {
 		err = answer.Chain.Handle(w.Context(), stages.Tick(at))
 	}
-	assert.NoError(w, err) //nolint:testifylint // several goroutines ask at once
+	assert.True(w, err == nil || w.damaged, err)
 	snapshot := stages.Pool(answer.State)
-	return answers{snapshot, report.Build(answer.State, at.Add(-24*time.Hour), snapshot.Time), answer.Skips}, answer.Resumed
+	return answers{snapshot, report.Build(answer.State, at.Add(-24*time.Hour), snapshot.Time), answer.Skips, fmt.Sprint(err)}, answer.Resumed
 }
 
 // check reports whether the cache was used.
@@ -208,22 +220,24 @@ func (w *world) check(step any) bool {
 var seeds = flag.Uint64("seeds", 6, "how many seeds the property test tries")
 
 func TestTheAnswerEqualsThatOfAColdRun(t *testing.T) {
+	const steps = 40
+	var resumed atomic.Uint64
+	t.Cleanup(func() {
+		assert.InDelta(t, 0.6, float64(resumed.Load())/float64(*seeds*steps), 0.3, "the share of answers from the cache")
+	})
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
-				const steps = 40
-				w, resumed := newWorld(t, seed, seed%2 == 1), 0
+				w := newWorld(t, seed, seed%2 == 1)
 				for step := range steps {
 					// The newest records are often too fresh to be saved, as beside a live writer.
 					w.change()
 					time.Sleep(time.Until(w.now) + time.Duration(w.rand.IntN(8))*time.Second)
 					if w.check(step) {
-						resumed++
+						resumed.Add(1)
 					}
 				}
-				assert.Greater(t, resumed, steps/8)
-				assert.Less(t, resumed, steps)
 			})
 		})
 	}
@@ -245,6 +259,55 @@ func TestAFileWithRecordsFromBeforeItsHourKeepsItsPlace(t *testing.T) {
 	w.check("alone")
 	w.archive(w.now.Add(-30 * time.Minute))
 	w.check("behind an earlier hour")
+}
+
+// idleFor adds a poll every ten minutes, and moves the clock with them.
+func (w *world) idleFor(span time.Duration) {
+	for end := w.now.Add(span); w.now.Before(end); w.now = w.now.Add(10 * time.Minute) {
+		w.poll(w.now)
+	}
+	time.Sleep(time.Until(w.now))
+}
+
+func TestAnOverwrittenStatusGoesOnFromAStateBeforeIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, 1, true)
+		w.idleFor(30 * time.Hour)
+		w.store.SetStatus(w.accounts[0], "rate_limited", w.now.Add(time.Hour), w.now.Add(-2*time.Hour))
+		assert.False(t, w.check("held"))
+		w.store.SetStatus(w.accounts[0], "active", time.Time{}, time.Time{})
+		assert.True(t, w.check("lifted"))
+	})
+}
+
+func TestHoursOfTheArchiveComeAndGoWithNoColdRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, 1, true)
+		w.idleFor(30 * time.Hour)
+		w.archive(w.now)
+		w.check("first")
+		for step := range 30 {
+			w.archive(w.now)
+			w.idleFor(10 * time.Minute)
+			assert.True(t, w.check(step), "step %d", step)
+			assert.LessOrEqual(t, len(w.saved()), len(ages)+2)
+		}
+	})
+}
+
+func TestARecordFromTheFutureWaitsForLogTimeAcrossSaves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, 1, false)
+		require.NoError(t, os.WriteFile(w.someFile(), synth.Member(w.lines(w.now.Add(99*time.Hour))...), 0o600))
+		filetest.Append(t, w.log(), filetest.Failover(w.now, w.someone().Handle, "logged"))
+		time.Sleep(time.Until(w.now.Add(10 * time.Minute)))
+		w.end = true
+		atOnce, _ := w.ask("")
+		assert.Equal(t, w.now, atOnce.Time)
+		w.end = false
+		inSteps, _ := w.ask("")
+		assert.Equal(t, w.now.Add(time.Minute), inSteps.Time)
+	})
 }
 
 func TestRecordsThatMayStillGetCompanyAreReadAgain(t *testing.T) {

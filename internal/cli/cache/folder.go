@@ -1,26 +1,21 @@
 package cache
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
-	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
-
-	"github.com/quotalog/quotalog/pipeline/state"
 )
 
 // The least recently used states go when there are more, or more bytes of them.
-const maxStates, maxBytes = 16, 128 << 20
+const maxStates, maxBytes = 64, 128 << 20
 
-// Folder holds saved states, one for each key. With "", nothing is kept. Files
+// Folder holds saved states, a few for each key. With "", nothing is kept. Files
 // are replaced whole and carry a checksum, so runs can share it with no lock.
 type Folder string
 
@@ -33,51 +28,44 @@ func Default() Folder {
 	return Folder(filepath.Join(base, "quotalog"))
 }
 
+// ages part a key's states into groups, counted back from its newest. codex-lb overwrites
+// a status with no history, and only a state from before that status is then of use.
+var ages = []time.Duration{15 * time.Minute, time.Hour, 4 * time.Hour, 16 * time.Hour, 64 * time.Hour, 256 * time.Hour}
+
 const suffix = ".state"
 
-func (f Folder) path(key string) string {
+// prefix is followed by a state's log time in its file's name.
+func prefix(key string) string {
 	sum := sha256.Sum256([]byte(key))
-	return filepath.Join(string(f), hex.EncodeToString(sum[:12])+suffix)
+	return hex.EncodeToString(sum[:12]) + "-"
 }
 
-// checksumLine covers the key too, so that a file is of no use under another name.
-func checksumLine(key string, saved []byte) []byte {
-	return fmt.Appendf(nil, "%08x\n", crc32.Update(crc32.ChecksumIEEE([]byte(key)), crc32.IEEETable, saved))
+// list gives a key's states, the newest first.
+func (f Folder) list(key string) (files []stateFile) {
+	entries, _ := os.ReadDir(string(f))
+	start := prefix(key)
+	for _, e := range entries {
+		text, ours := strings.CutPrefix(strings.TrimSuffix(e.Name(), suffix), start)
+		if at, err := strconv.ParseInt(text, 10, 64); ours && err == nil {
+			files = append(files, stateFile{filepath.Join(string(f), e.Name()), time.Unix(at, 0)})
+		}
+	}
+	slices.SortFunc(files, func(a, b stateFile) int { return b.at.Compare(a.at) })
+	return files
 }
 
-// load gives nil for a state that is missing or damaged.
-func (f Folder) load(key string) *state.State {
-	if f == "" {
-		return nil
+// thin keeps a key's newest state, and the oldest of each group, which is the next to move on.
+func (f Folder) thin(key string) {
+	files := f.list(key)
+	group := func(i int) int {
+		n, _ := slices.BinarySearch(ages, files[0].at.Sub(files[i].at)+settling)
+		return n
 	}
-	info, err := os.Stat(f.path(key))
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxBytes {
-		return nil
+	for i := 1; i+1 < len(files); i++ {
+		if group(i) == group(i+1) {
+			files[i].remove()
+		}
 	}
-	data, err := os.ReadFile(f.path(key))
-	_, saved, _ := bytes.Cut(data, []byte("\n"))
-	s := &state.State{}
-	if err != nil || !bytes.HasPrefix(data, checksumLine(key, saved)) || s.UnmarshalJSON(saved) != nil {
-		return nil
-	}
-	_ = os.Chtimes(f.path(key), time.Time{}, time.Now())
-	return s
-}
-
-// save gives up quietly. It does not sync, since the checksum finds what a crash has torn.
-func (f Folder) save(key string, saved []byte) {
-	if len(saved) > maxBytes/2 || os.MkdirAll(string(f), 0o700) != nil {
-		return
-	}
-	next, err := os.CreateTemp(string(f), "new-*"+suffix)
-	if err != nil {
-		return
-	}
-	_, err = next.Write(append(checksumLine(key, saved), saved...))
-	if errors.Join(err, next.Close()) != nil || os.Rename(next.Name(), f.path(key)) != nil {
-		_ = os.Remove(next.Name())
-	}
-	f.trim()
 }
 
 func (f Folder) trim() {

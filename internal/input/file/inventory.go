@@ -3,6 +3,7 @@ package file
 import (
 	"errors"
 	"hash/crc32"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,9 +31,9 @@ type version struct {
 // ErrNotRepeatable marks a source that a second run could not read in the same way.
 var ErrNotRepeatable = errors.New("not every input is a readable file")
 
-// Compare reports whether the files that a run would read have only grown, or
-// been joined by others, since the last Compare on this state. A run that goes
-// on from the state then reads the very files that one from an empty state would.
+// Compare reports whether the files that the state has begun to read are still wanted, and
+// have at most grown since the last Compare on it. A run that goes on from the
+// state then reads the very files that one from an empty state would.
 func (s *Source) Compare(run source.Run) (onlyGrown bool, err error) {
 	r := s.newReader(run, &marks{})
 	if r.listIfDue(time.Now()); len(r.problems) > 0 || slices.Contains(s.paths, Stdin) {
@@ -42,6 +43,7 @@ func (s *Source) Compare(run source.Run) (onlyGrown bool, err error) {
 	saved.Cutoff = r.marks.Cutoff
 	inventory := inventoryState.In(run.State)
 	before, kept := *inventory, 0
+	saved.dropUnread(before)
 	*inventory = make(map[string]version, len(r.files))
 	for _, f := range r.files {
 		key := f.name + strings.TrimPrefix(filepath.Base(f.path), filepath.Base(f.name))
@@ -55,6 +57,17 @@ func (s *Source) Compare(run source.Run) (onlyGrown bool, err error) {
 		}
 	}
 	return kept == len(before) && !saved.readEarly(run.LogTime), nil
+}
+
+// dropUnread takes the hours of which nothing was read out of an inventory.
+func (m *marks) dropUnread(inventory map[string]version) {
+	begun := map[time.Time]bool{{}: true}
+	for key, mark := range m.Files {
+		if mark.Done > 0 || mark.Offset > 0 || mark.Size > 0 {
+			begun[hourOf(nameIn(key))] = true
+		}
+	}
+	maps.DeleteFunc(inventory, func(name string, _ version) bool { return !begun[hourOf(name)] })
 }
 
 // readEarly reports whether a file was read although log time has not reached

@@ -37,11 +37,33 @@ type row interface {
 	time(column int) instant
 }
 
+// database gives a connection that the caller has to close.
 func (l Location) database() database {
+	select {
+	case db := <-l.spare:
+		return db
+	default:
+	}
 	if l.server != nil {
 		return &postgres{server: l.server}
 	}
 	return &sqlite{path: l.path}
+}
+
+// view reads briefly, and keeps the connection for whoever is next. Several
+// checks come before a run, and each login to Postgres takes 10 ms.
+func (l Location) view(ctx context.Context, read func(queries) error) error {
+	db := l.database()
+	if err := db.view(ctx, read); err != nil {
+		db.close()
+		return l.explain(err)
+	}
+	select {
+	case l.spare <- db:
+	default:
+		db.close()
+	}
+	return nil
 }
 
 // instant is a time in Unix microseconds, the precision of codex-lb's stamps.

@@ -9,14 +9,12 @@ import (
 // holds an account at a time, although its readings show no full window. Only
 // upstream's own answer, in the archive, can say more about those.
 func UnexplainedHolds(ctx context.Context, loc Location, at time.Time) (refusals []time.Time, err error) {
-	db := loc.database()
-	defer db.close()
-	err = db.view(ctx, func(q queries) error {
+	err = loc.view(ctx, func(q queries) error {
 		refusals = nil
 		return q.each(func(r row) { refusals = append(refusals, time.Unix(r.int(0), 0)) },
 			`select blocked_at from accounts a where blocked_at is not null and reset_at > cast($1 as bigint) and 100 > (
 				select coalesce(max(used_percent), 0) from (
 					select used_percent from usage_history where account_id = a.id order by recorded_at desc limit 2) latest)`, at.Unix())
 	})
-	return refusals, loc.explain(err)
+	return refusals, err
 }

@@ -20,6 +20,9 @@ type proof struct {
 	Ahead bool `json:"ahead,omitzero"`
 }
 
+// Check is [Check]. It leaves the connection open for the calls that follow.
+func (s *Source) Check(ctx context.Context) error { return Check(ctx, s.loc) }
+
 // Intact reports whether a run that does not follow, and goes on from run.State, gives what
 // one from an empty state would. It does not if something behind the position has changed, or
 // if anything new is dated before run.LogTime. It costs a few thousand rows at any size.
@@ -31,10 +34,8 @@ func (s *Source) Intact(ctx context.Context, run source.Run) bool {
 	if pos == nil || !pos.Begun || len(pos.Covers) == 0 || pos.Proof.Ahead {
 		return false
 	}
-	db := s.database()
-	defer s.keep(db)
 	reached, intact := max(pos.Last, instantOf(run.LogTime)), false
-	err := db.view(ctx, func(q queries) (err error) {
+	err := s.loc.view(ctx, func(q queries) (err error) {
 		for _, check := range []func(queries, *position, instant) (bool, error){s.sameChanges, s.sameRows, sameLatest, noneLate} {
 			if intact, err = check(q, pos, reached); err != nil || !intact {
 				break

@@ -30,6 +30,8 @@ type Location struct {
 	path   string
 	server *server
 	name   string
+	// spare holds a connection that is not in use.
+	spare chan database
 }
 
 // String names the store. It stays the same when the user or the password changes.
@@ -129,5 +131,5 @@ func fileAt(path string) Location {
 	abs = cmp.Or(abs, path)
 	// The name is the same through any link to the folder, and whether or not the file exists.
 	dir, _ := filepath.EvalSymlinks(filepath.Dir(abs))
-	return Location{path: abs, name: filepath.Join(cmp.Or(dir, filepath.Dir(abs)), filepath.Base(abs))}
+	return Location{path: abs, name: filepath.Join(cmp.Or(dir, filepath.Dir(abs)), filepath.Base(abs)), spare: make(chan database, 1)}
 }

@@ -51,11 +51,7 @@ var needed = []struct{ table, columns string }{
 const optionalColumn = "delete_requested_at"
 
 // Check gives the one reason for which a store cannot be read now, or nil.
-func Check(ctx context.Context, loc Location) error {
-	db := loc.database()
-	defer db.close()
-	return loc.explain(db.view(ctx, checkSchema))
-}
+func Check(ctx context.Context, loc Location) error { return loc.view(ctx, checkSchema) }
 
 func checkSchema(q queries) error {
 	var missing, denied []string

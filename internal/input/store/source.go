@@ -32,8 +32,6 @@ type Source struct {
 	mu sync.Mutex
 	// journal is shared by the readers that follow.
 	journal *journal
-	// spare is the connection of Intact, which the run that follows it takes over.
-	spare database
 }
 
 // New gives the source at a location. It opens nothing yet.
@@ -47,7 +45,7 @@ func New(loc Location, opts Options) *Source {
 
 // Open implements [source.Source].
 func (s *Source) Open(_ context.Context, run source.Run) (source.Reader, error) {
-	r := &reader{Source: s, run: run, db: s.database(), pos: positionIn(run.State, s.loc.name)}
+	r := &reader{Source: s, run: run, db: s.loc.database(), pos: positionIn(run.State, s.loc.name)}
 	if run.Follow {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -61,20 +59,4 @@ func (s *Source) Open(_ context.Context, run source.Run) (source.Reader, error) 
 		r.place = r.journal.released
 	}
 	return r, nil
-}
-
-// database saves a second login, which is a good part of a cached answer's time on Postgres.
-func (s *Source) database() (db database) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if db, s.spare = s.spare, nil; db == nil {
-		return s.loc.database()
-	}
-	return db
-}
-
-func (s *Source) keep(db database) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.spare = db
 }

@@ -4,7 +4,8 @@ import "sort"
 
 // thin drops, in place, most readings that repeat the one before. Of each series it keeps the
 // last, the first in each hour, and the first after a change or a failure of its account. It
-// also keeps the first of all in each five minutes, which shows that codex-lb was running.
+// also keeps the first of all in each five minutes and the last before a gap as long,
+// which show when codex-lb was running.
 func thin(readings []reading, requests []request, changes []change) []reading {
 	if len(readings) == 0 {
 		return nil
@@ -22,7 +23,7 @@ func thin(readings []reading, requests []request, changes []change) []reading {
 				stirred[req.handle] = max(stirred[req.handle], req.at)
 			}
 		}
-		keep[i] = r.series.latest == 0 || r.at/(5*minute) != readings[i-1].at/(5*minute)
+		keep[i] = r.series.latest == 0 || r.at/(5*minute) != readings[i-1].at/(5*minute) || i+1 < len(readings) && readings[i+1].at-r.at >= 5*minute
 		if !keep[i] {
 			before := &readings[r.series.latest-1]
 			keep[i] = r.differs(&before.values, 0) || r.at/(60*minute) != before.at/(60*minute) || stirred[r.series.handle] >= before.at
