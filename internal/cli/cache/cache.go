@@ -59,13 +59,15 @@ func (f Folder) Replay(ctx context.Context, q Question) (Answer, error) {
 		if i == 0 {
 			readable = q.connect(ctx)
 		}
+		began := time.Now()
 		saved := file.load(q.Key)
+		loading := time.Since(began)
 		if readable() != nil || ctx.Err() != nil {
 			break // that says nothing against the states
 		}
 		if saved != nil {
 			if intact, _ := q.compare(ctx, saved); intact {
-				if answer, err := f.run(ctx, q, saved); !errors.Is(err, errOutdated) {
+				if answer, err := f.run(ctx, q, saved, loading); !errors.Is(err, errOutdated) {
 					return answer, err
 				}
 			}
@@ -76,7 +78,7 @@ func (f Folder) Replay(ctx context.Context, q Question) (Answer, error) {
 	if _, repeatable := q.compare(ctx, fresh); !repeatable {
 		f = ""
 	}
-	return f.run(ctx, q, fresh)
+	return f.run(ctx, q, fresh, 0)
 }
 
 // connect opens the stores while a state is being loaded, and gives a function that waits for that.
@@ -113,7 +115,9 @@ func (q *Question) compare(ctx context.Context, s *state.State) (intact, repeata
 	return intact, true
 }
 
-func (f Folder) run(ctx context.Context, q Question, s *state.State) (Answer, error) {
+// run goes on from a state. Saving costs about as much as loading did, so it leaves
+// to the next run whatever can be read again in half of that time.
+func (f Folder) run(ctx context.Context, q Question, s *state.State, loading time.Duration) (Answer, error) {
 	skips, resumedAt := skipsState.In(s), pipeline.LogTime(s)
 	if *skips == nil {
 		*skips = skip.Counts{}
@@ -126,11 +130,13 @@ func (f Folder) run(ctx context.Context, q Question, s *state.State) (Answer, er
 	answer := Answer{State: s, Chain: q.Chain(s, opts.OnSkip), Skips: *skips, Resumed: !resumedAt.IsZero()}
 
 	var drafts []draft
-	savedAt := resumedAt
+	savedAt, began := resumedAt, time.Now()
 	opts.State, opts.SaveAt = s, q.saveTimes()
 	opts.Save = func(context.Context) error {
+		at := pipeline.LogTime(s)
+		worthIt := at.After(savedAt) && time.Since(began) >= loading/2
 		// When a record from the future takes effect depends on the clock.
-		if at := pipeline.LogTime(s); f != "" && at.After(savedAt) && (*skips)[skip.FutureTimestamp] == 0 {
+		if f != "" && worthIt && (*skips)[skip.FutureTimestamp] == 0 {
 			drafts, savedAt = append(drafts, f.draft(q.Key, s)), at
 		}
 		return nil

@@ -29,11 +29,21 @@ const (
 	silence = 10 * minute
 )
 
-var ledgerState = state.Declare[ledger]("report", 1)
+// The history is a part of its own, so that the two halves load at once.
+var (
+	ledgerState  = state.Declare[ledger]("report", 1)
+	historyState = state.Declare[forecast.History]("report_history", 1)
+)
+
+func ledgerIn(s *state.State) *ledger {
+	l := ledgerState.In(s)
+	l.History = historyState.In(s)
+	return l
+}
 
 // ledger is all that a report needs to know of the past.
 type ledger struct {
-	History forecast.History `json:"history"`
+	History *forecast.History `json:"-"`
 	// Hours has those with requests, in order.
 	Hours tallies `json:"hours,omitempty"`
 	// First is the time of the first reading or request, and Heard that of the store's last.
@@ -106,7 +116,7 @@ func Stages(opts stages.Options, keep time.Duration) []pipeline.Stage {
 }
 
 func stage(s *state.State, keep time.Duration) pipeline.Stage {
-	l := ledgerState.In(s)
+	l := ledgerIn(s)
 	l.keep = int64(keep.Seconds())
 	l.History.Keep(l.keep)
 	return pipeline.Named("report", typed.Stage(func(ctx context.Context, at time.Time, value any, next typed.Next) error {

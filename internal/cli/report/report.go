@@ -86,7 +86,7 @@ type SizeChange struct {
 // Build gives the report from an instant, rounded down to the hour, up to now.
 // s has to be the state of a chain with [Stages], whose log time is now.
 func Build(s *state.State, since, now time.Time) *Report {
-	l := ledgerState.In(s)
+	l := ledgerIn(s)
 	asked := since.Unix() / hour * hour
 	r := &Report{
 		Start: min(max(asked, l.First), now.Unix()), End: now.Unix(),

@@ -27,7 +27,8 @@ type stock struct {
 // settle renews the windows that are due, finds the room, and gives the next
 // time at which that can grow.
 func (s *stock) settle(now int64) (next int64) {
-	s.room, next = math.Inf(1), never
+	room := math.MaxFloat64
+	next = never
 	for i := range s.tanks {
 		t := &s.tanks[i]
 		if t.resetAt > now {
@@ -35,13 +36,19 @@ func (s *stock) settle(now int64) (next int64) {
 		} else if t.resetAt != 0 {
 			t.left, t.resetAt, t.fills = t.size, 0, nil
 		}
-		if t.left < s.room && !s.endless {
-			s.room = max(t.left, 0)
+		if t.left < room {
+			room = t.left
 		}
 	}
-	if s.outUntil > now {
-		s.room, next = 0, s.outUntil
+	switch {
+	case s.outUntil > now:
+		room, next = 0, s.outUntil
+	case s.endless || len(s.tanks) == 0:
+		room = math.Inf(1)
+	case room < 0:
+		room = 0
 	}
+	s.room = room
 	return next
 }
 

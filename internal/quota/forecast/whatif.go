@@ -18,11 +18,16 @@ type Outcome struct {
 // Replay runs the period's demand through the pool as it was, or as it might have been.
 type Replay struct {
 	*Review
-	demand    *demand
-	known     peers
-	start     supply
-	events    []event
-	lostPrice func(at int64) float64
+	known  peers
+	start  supply
+	events []event
+	steps  []step
+}
+
+// step is the demand of a stretch of time, in dollars and in requests a second.
+type step struct {
+	from, to       int64
+	rate, requests float64
 }
 
 // event is something that happened to an account whatever the pool's demand.
@@ -38,7 +43,7 @@ const everyone = -1
 // Replay gives nil if no window's size is known. lostPrice gives what the
 // requests that failed around a time would have cost each, or 0 for the mean.
 func (r *Review) Replay(lostPrice func(at int64) float64) *Replay {
-	p := &Replay{Review: r, demand: r.demand(), lostPrice: lostPrice}
+	p := &Replay{Review: r, steps: r.steps(lostPrice)}
 	for _, a := range r.Accounts {
 		for _, w := range a.Windows {
 			if size := w.eras[len(w.eras)-1].size(usablePoints); size > 0 {
@@ -55,6 +60,20 @@ func (r *Review) Replay(lostPrice func(at int64) float64) *Replay {
 	p.addEarlyResets()
 	slices.SortStableFunc(p.events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
 	return p
+}
+
+func (r *Review) steps(lostPrice func(at int64) float64) (steps []step) {
+	demand := r.demand()
+	for now := r.from; now < r.to; now = steps[len(steps)-1].to {
+		s := demand.at(now / quarter)
+		seconds := float64(min(r.to, (now/quarter+1)*quarter) - max(r.from, now/quarter*quarter))
+		lost := float64(s.Failed) / r.Attempts * cmp.Or(lostPrice(now), r.price)
+		steps = append(steps, step{
+			from: now, to: min((now/replayStep+1)*replayStep, r.to),
+			rate: (s.Work.value(r.price) + lost) / seconds, requests: (float64(s.Served)*r.Attempts + float64(s.Failed)) / seconds,
+		})
+	}
+	return steps
 }
 
 // Knows reports whether the sizes of a plan's windows have been measured.
@@ -186,9 +205,8 @@ func (p *Replay) run(plan string, count int, firstTurn float64) (o Outcome) {
 		without = p.busiest(plan)
 	}
 	events := p.events
-	for now := p.from; now < p.to; {
-		to := min((now/replayStep+1)*replayStep, p.to)
-		for ; len(events) > 0 && events[0].at < to; events = events[1:] {
+	for _, s := range p.steps {
+		for ; len(events) > 0 && events[0].at < s.to; events = events[1:] {
 			if e := events[0]; e.account == everyone {
 				for i := range pool {
 					e.apply(&pool[i])
@@ -197,13 +215,9 @@ func (p *Replay) run(plan string, count int, firstTurn float64) (o Outcome) {
 				e.apply(&pool[e.account])
 			}
 		}
-		s := p.demand.at(now / quarter)
-		seconds := float64(min(p.to, (now/quarter+1)*quarter) - max(p.from, now/quarter*quarter))
-		lost := float64(s.Failed) / p.Attempts * cmp.Or(p.lostPrice(now), p.price)
-		_, empty := pool.drain(now, to, (s.Work.value(p.price)+lost)/seconds)
+		_, empty := pool.drain(s.from, s.to, s.rate)
 		o.OutageSeconds += float64(empty)
-		o.Failed += (float64(s.Served)*p.Attempts + float64(s.Failed)) * float64(empty) / seconds
-		now = to
+		o.Failed += s.requests * float64(empty)
 	}
 	return o
 }
