@@ -66,8 +66,10 @@ func (s *settings) answer(ctx context.Context, diag *diagnostics, q question) (*
 	collectLater()
 	now := time.Now()
 	at := s.at.Before(now)
-	if !s.lookback.given {
-		in.SkipOldHours(ctx, at)
+	if !s.lookback.given && s.at.End {
+		in.FocusArchive(ctx, time.Time{})
+	} else if !s.lookback.given {
+		in.FocusArchive(ctx, at)
 	}
 	answer, err := cache.Default().Replay(ctx, s.cached(diag, q, &in, at))
 	diag.clearProgress()

@@ -29,7 +29,7 @@ func (s *settings) keepLooking(ctx context.Context, diag *diagnostics, use func(
 			return err
 		}
 		if !s.lookback.given {
-			in.SkipOldHours(ctx, time.Now())
+			in.FocusArchive(ctx, time.Now())
 		}
 		opts := s.daemonOptions(&in, diag)
 		opts.Lookback += time.Duration(s.history)

@@ -101,7 +101,7 @@ func (q *Question) compare(ctx context.Context, s *state.State) (intact, repeata
 	for _, input := range o.Sources {
 		switch input := input.(type) {
 		case *file.Source:
-			onlyGrown, err := input.Compare(run)
+			onlyGrown, err := input.Compare(ctx, run)
 			if err != nil {
 				return false, false
 			}

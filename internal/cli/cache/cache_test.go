@@ -182,7 +182,7 @@ func (w *world) ask(folder Folder) (answers, bool) {
 	opts := pipeline.Options{Sources: []pipeline.Source{files}, Sparse: true, OnSkip: func(pipeline.Skip) {}}
 	if w.store != nil {
 		loc, _ := store.Parse(w.store.Arg)
-		opts.Sources, files.Since = append(opts.Sources, store.New(loc, store.Options{})), at.Add(-10*time.Minute)
+		opts.Sources, files.Focus.Since = append(opts.Sources, store.New(loc, store.Options{})), at.Add(-10*time.Minute)
 	}
 	if w.end {
 		opts.Lookback = 2 * time.Hour

@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,9 +26,7 @@ type Set struct {
 	archives []string
 	// findLater, if set, looks for a store that is not there yet.
 	findLater func(context.Context) (store.Location, bool)
-	// since and also are those of [file.Source].
-	since time.Time
-	also  []time.Time
+	focus     file.Focus
 }
 
 func (in *Set) addStore(loc store.Location) {
@@ -48,18 +47,27 @@ func (in *Set) Key() string {
 	return fmt.Sprintf("%q %d %q", paths, len(in.files), in.stores)
 }
 
-// pollWithin is how soon a store's readings show what the archive has told.
-const pollWithin = 10 * time.Minute
+const (
+	// pollWithin is how soon a store's readings show what the archive has told.
+	pollWithin = 10 * time.Minute
+	// focusStep is how often the start of the archive moves on, at which the cache has to go back.
+	focusStep = 20 * time.Minute
+)
 
-// SkipOldHours leaves out the hours of the archive that, beside a store, can
-// hardly change the pool at a time.
-func (in *Set) SkipOldHours(ctx context.Context, at time.Time) {
+// FocusArchive leaves out what, beside a store, can hardly change the pool at a
+// time. The zero time is that of the store's last row.
+func (in *Set) FocusArchive(ctx context.Context, at time.Time) {
 	for _, loc := range in.stores {
-		in.since = at.Add(-pollWithin)
+		at := at
 		if len(in.files) > 0 || slices.ContainsFunc(in.archives, file.HasArchives) {
-			refusals, _ := store.UnexplainedHolds(ctx, loc, at) // reading the store says what is wrong with it
-			in.also = append(in.also, refusals...)
+			// Reading the store says what is wrong with it.
+			if at.IsZero() {
+				at, _ = store.LastRow(ctx, loc)
+			}
+			refusals, _ := store.UnexplainedHolds(ctx, loc, cmp.Or(at, time.Now()))
+			in.focus.Also = append(in.focus.Also, refusals...)
 		}
+		in.focus.Since = cmp.Or(at, time.Now()).Add(-pollWithin).Truncate(focusStep)
 	}
 }
 
@@ -67,7 +75,7 @@ func (in *Set) SkipOldHours(ctx context.Context, at time.Time) {
 func (in *Set) Sources() (all []pipeline.Source) {
 	if len(in.files)+len(in.archives) > 0 {
 		files := file.New(in.files, os.Stdin)
-		files.Optional, files.Since, files.Also = in.archives, in.since, in.also
+		files.Optional, files.Focus = in.archives, in.focus
 		all = append(all, files)
 	}
 	for _, loc := range in.stores {

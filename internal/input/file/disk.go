@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -41,6 +42,11 @@ func (r *reader) streamOf(f *file, info *status) *stream {
 	s.open = func(ctx context.Context) (_ batches, err error) {
 		if err := d.open(r.run.Follow); err != nil {
 			return nil, err
+		}
+		if d.info.regular {
+			p := r.partOf(ctx, f, d.content)
+			d.content = d.content.Part(p.From, cmp.Or(p.To, d.info.size))
+			r.totals.Size -= d.info.size - d.content.Size
 		}
 		if known != nil && known.Offset > 0 && d.content.Holds(known.Position) && !r.pass.reads(known) {
 			d.mark, d.fingerprint, s.cursor = known, fingerprintIn(f.key), &known.cursor

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"context"
 	"errors"
 	"hash/crc32"
 	"maps"
@@ -13,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/quotalog/quotalog/internal/input/scan"
 	"github.com/quotalog/quotalog/pipeline/source"
 	"github.com/quotalog/quotalog/pipeline/state"
 )
@@ -26,6 +28,8 @@ type version struct {
 	Changed int64  `json:"changed"`
 	// End is a checksum of the last bytes, or 0 if what is appended could change how they read.
 	End uint32 `json:"end"`
+	// Part is what the run reads of it.
+	Part part `json:"part,omitzero"`
 }
 
 // ErrNotRepeatable marks a source that a second run could not read in the same way.
@@ -34,7 +38,7 @@ var ErrNotRepeatable = errors.New("not every input is a readable file")
 // Compare reports whether the files that the state has begun to read are still wanted, and
 // have at most grown since the last Compare on it. A run that goes on from the
 // state then reads the very files that one from an empty state would.
-func (s *Source) Compare(run source.Run) (onlyGrown bool, err error) {
+func (s *Source) Compare(ctx context.Context, run source.Run) (onlyGrown bool, err error) {
 	r := s.newReader(run, &marks{})
 	if r.listIfDue(time.Now()); len(r.problems) > 0 || slices.Contains(s.paths, Stdin) {
 		return false, ErrNotRepeatable
@@ -48,7 +52,7 @@ func (s *Source) Compare(run source.Run) (onlyGrown bool, err error) {
 	for _, f := range r.files {
 		key := f.name + strings.TrimPrefix(filepath.Base(f.path), filepath.Base(f.name))
 		old, known := before[key]
-		now, grown, err := versionOf(f.path, old)
+		now, grown, err := r.versionOf(ctx, f, old)
 		if err != nil {
 			return false, ErrNotRepeatable
 		}
@@ -81,23 +85,24 @@ func (m *marks) readEarly(logTime time.Time) bool {
 	return false
 }
 
-// versionOf also reports whether the file is the old one, or that with more at its end.
-func versionOf(path string, old version) (now version, grown bool, err error) {
+// versionOf also reports whether what is read of the file is as before, or that with more at its end.
+func (r *reader) versionOf(ctx context.Context, f *file, old version) (now version, grown bool, err error) {
 	var info unix.Stat_t
-	if err := unix.Stat(path, &info); err != nil || info.Mode&unix.S_IFMT != unix.S_IFREG {
+	if err := unix.Stat(f.path, &info); err != nil || info.Mode&unix.S_IFMT != unix.S_IFREG {
 		return now, false, ErrNotRepeatable
 	}
 	// Unlike the time of modification, this one cannot be set back, and covers permissions.
-	if now = (version{info.Ino, info.Size, info.Ctim.Nano(), old.End}); now == old {
+	if now = (version{info.Ino, info.Size, info.Ctim.Nano(), old.End, part{}}); now == old && r.focus.Since.IsZero() {
 		return now, true, nil
 	}
-	f, err := os.Open(path)
+	handle, err := os.Open(f.path)
 	if err != nil {
 		return now, false, err
 	}
-	defer func() { _ = f.Close() }()
-	now.End = endOf(f, now.Size)
-	return now, now.Inode == old.Inode && now.Size > old.Size && old.End != 0 && endOf(f, old.Size) == old.End, nil
+	defer func() { _ = handle.Close() }()
+	now.End, now.Part = endOf(handle, now.Size), r.partOf(ctx, f, scan.File{Name: f.path, Data: handle, Size: now.Size})
+	grown = now.Inode == old.Inode && now.Size > old.Size && old.End != 0 && endOf(handle, old.Size) == old.End
+	return now, now == old || grown && now.Part == old.Part, nil
 }
 
 func endOf(f *os.File, size int64) uint32 {

@@ -60,9 +60,8 @@ func (r *reader) advanceCutoff(now time.Time) {
 }
 
 func (r *reader) wants(f *file) bool {
-	// What is dated by another input may lie a little earlier or later here.
-	also := slices.ContainsFunc(r.also, func(t time.Time) bool { return !endsBefore(f.hour, t.Add(-time.Minute)) && f.earliest().Before(t) })
-	return (also || !endsBefore(f.hour, r.marks.Cutoff)) && (r.run.Until.IsZero() || !f.earliest().After(r.run.Until))
+	also, _ := r.focus.near(f)
+	return (!also.IsZero() || !endsBefore(f.hour, r.marks.Cutoff)) && (r.run.Until.IsZero() || !f.earliest().After(r.run.Until))
 }
 
 // syncFiles makes the files agree with the roots' listings. One that several roots lead to counts once.

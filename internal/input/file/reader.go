@@ -21,7 +21,7 @@ const writeDelay = time.Second
 // reader reads, pass after pass, what has been added to its paths.
 type reader struct {
 	run   source.Run
-	also  []time.Time
+	focus Focus
 	marks *marks
 
 	roots    []*root

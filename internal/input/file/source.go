@@ -9,7 +9,6 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/quotalog/quotalog/pipeline/source"
 )
@@ -21,9 +20,7 @@ const Stdin = "-"
 type Source struct {
 	// Optional names more folders, which may be absent or empty.
 	Optional []string
-	// Since, if set, stands in for the run's, but the hours of Also are read all the same.
-	Since time.Time
-	Also  []time.Time
+	Focus    Focus
 
 	paths []string
 	stdin io.Reader
@@ -51,8 +48,8 @@ func (s *Source) Open(ctx context.Context, run source.Run) (source.Reader, error
 }
 
 func (s *Source) newReader(run source.Run, marks *marks) *reader {
-	r := &reader{run: run, also: s.Also, marks: marks, problems: map[string]problem{}}
-	if r.run.Since = cmp.Or(s.Since, run.Since); marks.Files == nil {
+	r := &reader{run: run, focus: s.Focus, marks: marks, problems: map[string]problem{}}
+	if r.run.Since = cmp.Or(s.Focus.Since, run.Since); marks.Files == nil {
 		marks.Files = map[string]*mark{}
 	}
 	for i, path := range slices.Concat(s.paths, s.Optional) {

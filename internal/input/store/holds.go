@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/quotalog/quotalog/pipeline/source"
 )
 
 // UnexplainedHolds gives the times of the refusals for which codex-lb still
@@ -17,4 +19,14 @@ func UnexplainedHolds(ctx context.Context, loc Location, at time.Time) (refusals
 					select used_percent from usage_history where account_id = a.id order by recorded_at desc limit 2) latest)`, at.Unix())
 	})
 	return refusals, err
+}
+
+// LastRow gives the newest stamp that is believed, or zero.
+func LastRow(ctx context.Context, loc Location) (time.Time, error) {
+	var all span
+	err := loc.view(ctx, func(q queries) (err error) {
+		all, err = spanOf(q, never, instantOf(source.Horizon(time.Now())))
+		return err
+	})
+	return all.last.time(), err
 }

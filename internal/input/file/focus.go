@@ -1,0 +1,61 @@
+package file
+
+import (
+	"context"
+	"time"
+
+	"github.com/quotalog/quotalog/internal/input/scan"
+)
+
+// Focus narrows the hourly files to the times that can still matter. The zero value leaves them to the run.
+type Focus struct {
+	// Since stands in for the run's, but what lies around each of Also is read all the same.
+	Since time.Time
+	Also  []time.Time
+}
+
+// around covers a request before its refusal, and another input's clock.
+const around = 2 * time.Minute
+
+// near gives the span of Also that a file can have records of, or zeros.
+func (focus *Focus) near(f *file) (first, last time.Time) {
+	for _, t := range focus.Also {
+		from, to := t.Add(-around), t.Add(around)
+		if f.hour.IsZero() || endsBefore(f.hour, from) || !f.earliest().Before(to) {
+			continue
+		}
+		if first.IsZero() || from.Before(first) {
+			first = from
+		}
+		if to.After(last) {
+			last = to
+		}
+	}
+	return first, last
+}
+
+// part is a range of a file's bytes. With no To, it reaches to the end.
+type part struct {
+	From int64 `json:"from,omitzero"`
+	To   int64 `json:"to,omitzero"`
+}
+
+// partOf gives what a run has to read of a file. One that follows reads it all, since it has to know the file again.
+func (r *reader) partOf(ctx context.Context, f *file, content scan.File) (p part) {
+	if r.focus.Since.IsZero() || r.run.Follow || f.hour.IsZero() {
+		return p
+	}
+	first, last := r.focus.near(f)
+	if endsBefore(f.hour, r.marks.Cutoff) {
+		_, p.To = content.Seek(ctx, last)
+	} else if first.IsZero() || r.focus.Since.Before(first) {
+		first = r.focus.Since
+	}
+	if first.After(f.hour) {
+		p.From, _ = content.Seek(ctx, first)
+	}
+	if p.To <= p.From { // the stamps are out of order
+		p.To = 0
+	}
+	return p
+}
