@@ -5,6 +5,8 @@ import (
 	"errors"
 	"log/slog"
 	"time"
+
+	"github.com/quotalog/quotalog/internal/timing"
 )
 
 // PollEvery is the time between two rounds of following.
@@ -39,10 +41,7 @@ func Follow(ctx context.Context, chain slog.Handler, paths []string, opts Option
 	}
 	for err == nil {
 		if err = r.Round(ctx, between); err == nil {
-			select {
-			case <-ctx.Done():
-			case <-time.After(PollEvery):
-			}
+			_ = timing.Sleep(ctx, PollEvery) // between tells of the end
 			err = between()
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/input/frame"
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/pipeline/source"
 	"github.com/quotalog/quotalog/pipeline/state"
@@ -95,7 +95,7 @@ func (r *Runner) send(ctx context.Context, record slog.Record) error {
 // the evidence that a block goes on. Before the first record there is no log
 // time, since history may yet arrive.
 func (r *Runner) tick(ctx context.Context, complete time.Time) error {
-	to := slices.MinFunc([]time.Time{complete, time.Now()}, time.Time.Compare).Truncate(time.Second).UTC()
+	to := timing.Earlier(complete, time.Now()).Truncate(time.Second).UTC()
 	if r.logTime.IsZero() || !to.After(*r.logTime) {
 		return nil
 	}

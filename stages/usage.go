@@ -3,10 +3,10 @@ package stages
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/quota"
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/internal/typed"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/state"
@@ -62,7 +62,7 @@ func identity(r pool.Route) pool.Route {
 func (m *usageMinute) of(route pool.Route, at time.Time) *pool.Usage {
 	if len(m.Routes) == 0 {
 		// A minute that has had its entries gets no more, so a late request counts in the next.
-		m.End = slices.MaxFunc([]time.Time{quota.NextMinute(at), m.End.Add(time.Minute)}, time.Time.Compare)
+		m.End = timing.Later(quota.NextMinute(at), m.End.Add(time.Minute))
 	}
 	if m.index == nil {
 		m.index = map[pool.Route]*pool.Usage{}

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/quotalog/quotalog/internal/cli/cache"
-	"github.com/quotalog/quotalog/internal/cli/config"
 	"github.com/quotalog/quotalog/internal/cli/inputs"
 	"github.com/quotalog/quotalog/internal/cli/screen"
 	"github.com/quotalog/quotalog/internal/daemon/api"
+	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/stages"
 	"github.com/quotalog/quotalog/stages/pool"
@@ -42,8 +42,17 @@ func (s *settings) snapshot(ctx context.Context, diag *diagnostics) (*pool.Snaps
 
 func (s *settings) askServer(ctx context.Context) (*pool.Snapshot, error) {
 	snapshot, err := api.Fetch(ctx, s.server)
-	if snapshot != nil {
-		config.Apply(s.accounts, snapshot)
+	if snapshot == nil {
+		return nil, err
+	}
+	listings := make([]quota.Listing, len(s.accounts))
+	for i, a := range s.accounts {
+		listings[i] = quota.Listing(a)
+	}
+	for _, misfit := range quota.Relist(snapshot, listings) {
+		if misfit.Ambiguous() {
+			return nil, usagef("%s", misfit)
+		}
 	}
 	return snapshot, err
 }

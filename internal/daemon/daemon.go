@@ -82,13 +82,3 @@ func (d *Daemon) locked(f func()) {
 	defer d.mu.Unlock()
 	f()
 }
-
-// pause waits, and reports whether ctx still runs.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quotalog/quotalog/internal/daemon/checkpoint"
 	"github.com/quotalog/quotalog/internal/daemon/tally"
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/state"
 	"github.com/quotalog/quotalog/stages"
@@ -101,7 +102,7 @@ func (d *delivery) run(running context.Context) error {
 	context.AfterFunc(running, func() { time.AfterFunc(stopWithin, abandon) })
 
 	var err error
-	for ok := true; ok; ok = err == nil && pause(running, pipeline.PollEvery) {
+	for ok := true; ok; ok = err == nil && timing.Sleep(running, pipeline.PollEvery) == nil {
 		err = d.round(ctx, func() error { return d.betweenBatches(running, ctx) })
 	}
 	if err == nil || errors.Is(err, errStopping) {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
 )
@@ -17,7 +18,7 @@ const stallAfter = time.Second
 // lookAheadWhenBehind keeps the view current, whether the sink is down or only slow.
 func (d *Daemon) lookAheadWhenBehind(ctx context.Context) error {
 	const samples = 5
-	for held := 0; pause(ctx, stallAfter/samples); {
+	for held := 0; timing.Sleep(ctx, stallAfter/samples) == nil; {
 		if d.inSink.Load() {
 			held++
 		} else {
@@ -57,7 +58,7 @@ func (d *Daemon) lookAhead(ctx context.Context) error {
 		})
 		return err
 	}
-	for ok := true; ok && err == nil; ok = pause(ctx, pipeline.PollEvery) {
+	for ok := true; ok && err == nil; ok = timing.Sleep(ctx, pipeline.PollEvery) == nil {
 		var changed bool
 		var v *View
 		if changed, err = f.round(ctx, func() error { return showIfBehind(nil) }); changed && f.ready {

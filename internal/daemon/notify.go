@@ -7,6 +7,7 @@ import (
 	"github.com/grafana/dskit/services"
 
 	"github.com/quotalog/quotalog/internal/entry"
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/notify"
 )
@@ -22,7 +23,7 @@ func (d *Daemon) Notify(sink *notify.Sink) services.Service {
 		var sending sync.WaitGroup
 		defer sending.Wait()
 		sending.Go(func() { sink.Run(ctx) })
-		for fed := (*View)(nil); pause(ctx, pipeline.PollEvery); {
+		for fed := (*View)(nil); timing.Sleep(ctx, pipeline.PollEvery) == nil; {
 			var v *View
 			if d.locked(func() { v = d.view }); v == fed || !v.Ready {
 				continue

@@ -19,6 +19,7 @@ import (
 	"github.com/quotalog/quotalog/internal/quota"
 	"github.com/quotalog/quotalog/internal/testkit/filetest"
 	"github.com/quotalog/quotalog/internal/testkit/synth"
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages/field"
@@ -79,7 +80,7 @@ func (r *rig) flush(ctx context.Context) error {
 				_, _ = r.pending.WriteTo(&r.delivered)
 			}
 		})
-		if r.pending.Len() == 0 || !pause(ctx, time.Second) {
+		if r.pending.Len() == 0 || timing.Sleep(ctx, time.Second) != nil {
 			return ctx.Err()
 		}
 	}

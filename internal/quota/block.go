@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
@@ -37,7 +38,7 @@ type Block struct {
 // predates reports whether a request sent at start is news: one that was
 // already in flight says nothing about the block. With no block, all are.
 func (b *Block) predates(start time.Time, input string) bool {
-	return b == nil || start.After(latest(b.EvidenceAt, b.Witnesses.atMost(input)))
+	return b == nil || start.After(timing.Later(b.EvidenceAt, b.Witnesses.atMost(input)))
 }
 
 // noteOutcome takes in the row that sums up the attempt behind the last evidence. That
@@ -119,7 +120,7 @@ func (l *Limit) fail(t *turn.Turn, now int64) transition {
 	} else {
 		e.logged = f.Witness == turn.Remark
 	}
-	l.ObservedAt = latest(l.ObservedAt, t.Time)
+	l.ObservedAt = timing.Later(l.ObservedAt, t.Time)
 	return l.block(e, now)
 }
 
@@ -243,7 +244,7 @@ func (l *Limit) unblock(at time.Time, how string) transition {
 	ending := &pool.Ending{Block: l.Block.Block, How: how}
 	l.Block = nil
 	if how == pool.EndReset || how == pool.EndLapsed {
-		l.FreeAt, l.Reached = latest(l.FreeAt, at), false
+		l.FreeAt, l.Reached = timing.Later(l.FreeAt, at), false
 		l.dropWindows(at, func(w *Window) bool { return near(w.ResetAt, ending.Until) })
 	}
 	for len(l.Past) >= maxSpans || len(l.Past) > 0 && l.Past[0].To < at.Add(-Horizon).Unix() {

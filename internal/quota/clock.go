@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -67,7 +68,7 @@ func (p *Pool) moveTo(t time.Time, tell Listener) error {
 		p.Now = t
 	}
 	for !p.due.After(t) {
-		p.Now = latest(p.Now, p.due)
+		p.Now = timing.Later(p.Now, p.due)
 		p.expire()
 		news := p.news
 		p.news = nil
@@ -100,7 +101,7 @@ func (p *Pool) expire() {
 		a.Limits = slices.DeleteFunc(a.Limits, func(l *Limit) bool { return l.retires() && !p.Now.Before(l.ObservedAt.Add(Horizon)) })
 		due := a.due(p.Now)
 		if due.After(p.Now) {
-			p.due = earliest(p.due, due)
+			p.due = timing.Earlier(p.due, due)
 		}
 		return !due.After(p.Now)
 	})
@@ -124,21 +125,21 @@ func (a *Account) due(now time.Time) time.Time {
 	for _, l := range a.Limits {
 		if l.Block != nil {
 			at, _ := l.Block.deadline()
-			due, kept = earliest(due, at), true
+			due, kept = timing.Earlier(due, at), true
 		} else if l.retires() {
-			due = earliest(due, l.ObservedAt.Add(Horizon))
+			due = timing.Earlier(due, l.ObservedAt.Add(Horizon))
 		}
 		for i := range l.Windows {
 			if w := &l.Windows[i]; l.Reached || w.used() >= nearlyFull {
-				due = earliest(due, time.Unix(w.end(), 0).UTC())
+				due = timing.Earlier(due, time.Unix(w.end(), 0).UTC())
 			}
 		}
 	}
 	if a.Member.HeldUntil > now.Unix() {
-		due = earliest(due, time.Unix(a.Member.HeldUntil, 0).UTC())
+		due = timing.Earlier(due, time.Unix(a.Member.HeldUntil, 0).UTC())
 	}
 	if !kept {
-		due = earliest(due, a.SeenAt.Add(forgetAfter))
+		due = timing.Earlier(due, a.SeenAt.Add(forgetAfter))
 	}
 	return due
 }

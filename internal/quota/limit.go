@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
@@ -36,7 +37,9 @@ type Limit struct {
 
 // freeAt gives the latest time, by an input's clock, at which the limit is known
 // to have been free. Older evidence starts no block.
-func (l *Limit) freeAt(input string) time.Time { return latest(l.FreeAt, l.Successes.atLeast(input)) }
+func (l *Limit) freeAt(input string) time.Time {
+	return timing.Later(l.FreeAt, l.Successes.atLeast(input))
+}
 
 // inFlight is how long a turn is taken to have run when its request was not seen.
 const inFlight = 30 * time.Second
@@ -87,7 +90,7 @@ func (l *Limit) read(t *turn.Turn, r *turn.Reading, now int64) transition {
 		return transition{}
 	}
 
-	l.ObservedAt = latest(l.ObservedAt, start)
+	l.ObservedAt = timing.Later(l.ObservedAt, start)
 	l.readCredits(credits)
 	l.readWindows(t, r)
 	if !r.FromHeaders {
@@ -126,12 +129,12 @@ func (l *Limit) outdates(t *turn.Turn, denial bool) bool {
 // complete applies a turn that ran to its end.
 func (l *Limit) complete(t *turn.Turn) transition {
 	if t.Started.IsZero() && l.Block == nil {
-		l.ObservedAt = latest(l.ObservedAt, startOf(t))
+		l.ObservedAt = timing.Later(l.ObservedAt, startOf(t))
 	}
 	if t.Started.IsZero() || !l.Block.predates(t.Started, t.Input) {
 		return transition{}
 	}
-	l.ObservedAt = latest(l.ObservedAt, t.Started)
+	l.ObservedAt = timing.Later(l.ObservedAt, t.Started)
 	// With credits, a turn runs although the window is full.
 	if l.Block != nil || t.Started.After(l.ReadAt) && !usable(l.Credits) {
 		if l.Reached = false; l.Polled {
@@ -160,5 +163,5 @@ func (l *Limit) succeed(start time.Time, t *turn.Turn) transition {
 		return transition{}
 	}
 	l.CreditsFailed = false
-	return l.unblock(latest(t.Time, time.Unix(l.Block.Since, 0)), pool.EndEarly)
+	return l.unblock(timing.Later(t.Time, time.Unix(l.Block.Since, 0)), pool.EndEarly)
 }

@@ -3,6 +3,7 @@ package quota
 import (
 	"time"
 
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
@@ -37,7 +38,7 @@ func (a *Account) lockedOut(t *turn.Turn) bool {
 		if t.RequestID == "" || t.RequestID != s.LastRequest || t.Time.Sub(s.To) > time.Minute {
 			s.Count++
 		}
-		s.To, s.LastRequest = latest(s.To, t.Time), t.RequestID
+		s.To, s.LastRequest = timing.Later(s.To, t.Time), t.RequestID
 		return s.Count >= streakRequests && t.Time.Sub(s.From) >= streakLength
 	case s.Count > 0 && authorized(t) && startOf(t).After(s.From):
 		*s = streak{}
@@ -58,6 +59,6 @@ func (l *Limit) selected(t *turn.Turn) transition {
 	if b := l.Block; b == nil || b.Reason != pool.ReasonAuth || !b.Logged || !b.predates(t.Time, t.Input) {
 		return transition{}
 	}
-	l.ObservedAt = latest(l.ObservedAt, t.Time)
+	l.ObservedAt = timing.Later(l.ObservedAt, t.Time)
 	return l.succeed(t.Time, t)
 }

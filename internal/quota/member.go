@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
@@ -56,7 +57,7 @@ func (p *Pool) remove(t *turn.Turn) {
 func (p *Pool) endAll(a *Account, at time.Time) {
 	for _, l := range a.Limits {
 		if l.Block != nil {
-			at := latest(at, time.Unix(l.Block.Since, 0).UTC())
+			at := timing.Later(at, time.Unix(l.Block.Since, 0).UTC())
 			p.announce(a, l, at, l.unblock(at, pool.EndRemoved))
 		}
 	}
@@ -98,6 +99,6 @@ func (l *Limit) pin(t *turn.Turn) transition {
 	b := l.Block
 	started := b.Reason != pool.ReasonAuth
 	b.Reason, b.Until, b.Window, b.Doubtful, b.Pinned = pool.ReasonAuth, 0, "", false, true
-	b.EvidenceAt, l.ObservedAt = latest(b.EvidenceAt, t.Time), latest(l.ObservedAt, t.Time)
+	b.EvidenceAt, l.ObservedAt = timing.Later(b.EvidenceAt, t.Time), timing.Later(l.ObservedAt, t.Time)
 	return transition{started: started}
 }

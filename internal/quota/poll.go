@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
 )
@@ -15,7 +16,7 @@ func (l *Limit) poll(t *turn.Turn, r *turn.Reading, now int64) transition {
 	if t.Time.Before(l.ReadAt) || t.Time.Before(l.freeAt(t.Input)) {
 		return transition{}
 	}
-	l.Polled, l.ObservedAt = true, latest(l.ObservedAt, t.Time)
+	l.Polled, l.ObservedAt = true, timing.Later(l.ObservedAt, t.Time)
 	l.readWindows(t, r)
 	l.expireWindows(now)
 	l.Reached = l.Reached && l.nearlyFull() != nil

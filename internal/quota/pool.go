@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages/pool"
 	"github.com/quotalog/quotalog/stages/turn"
@@ -55,7 +56,7 @@ func (p *Pool) Apply(t *turn.Turn) (news []slog.Record, reason skip.Reason) {
 		}
 		reason = p.apply(a, t)
 		p.noteLiftable(a)
-		if p.due = earliest(p.due, a.due(p.Now)); p.summariesComplete {
+		if p.due = timing.Earlier(p.due, a.due(p.Now)); p.summariesComplete {
 			p.shift(a, p.Now)
 		}
 	}
@@ -137,7 +138,7 @@ func (a *Account) identify(t *turn.Turn, listing Listing) {
 	if a.Plan == "" || !a.isMember() && !t.Time.Before(a.SeenAt) {
 		a.Plan = cmp.Or(t.Plan, a.Plan)
 	}
-	a.SeenAt, a.Name = latest(a.SeenAt, t.Time), cmp.Or(t.Alias, a.Name)
+	a.SeenAt, a.Name = timing.Later(a.SeenAt, t.Time), cmp.Or(t.Alias, a.Name)
 	t.Seat, t.Plan, t.Alias = cmp.Or(t.Seat, a.Seat), cmp.Or(t.Plan, a.Plan), cmp.Or(t.Alias, listing.Name, a.Name)
 }
 
@@ -152,7 +153,7 @@ func (p *Pool) announce(a *Account, l *Limit, at time.Time, tr transition) {
 	}
 	c := &pool.Change{Time: at, Row: a.row(l, listing, p.Now.Unix()), Ending: tr.ended}
 	if c.Ending != nil {
-		c.Time = latest(at, time.Unix(c.Ending.Since, 0).UTC())
+		c.Time = timing.Later(at, time.Unix(c.Ending.Since, 0).UTC())
 		if c.Ending.How == pool.EndRemoved {
 			c.Row.State, c.Row.ReturnsAt = pool.Removed, 0
 		}

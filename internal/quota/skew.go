@@ -3,6 +3,8 @@ package quota
 import (
 	"slices"
 	"time"
+
+	"github.com/quotalog/quotalog/internal/timing"
 )
 
 // skew is how far apart the clocks of two inputs may be.
@@ -54,7 +56,7 @@ func (all *sightings) noteAgain(first time.Time, input string, again time.Time) 
 // atLeast gives the earliest that the last sighting can have been, by input's clock.
 func (all sightings) atLeast(input string) (at time.Time) {
 	for _, s := range all {
-		at = latest(at, s.At.Add(-s.doubt(input)))
+		at = timing.Later(at, s.At.Add(-s.doubt(input)))
 	}
 	return at
 }
@@ -62,21 +64,7 @@ func (all sightings) atLeast(input string) (at time.Time) {
 // atMost gives the latest that it can have been.
 func (all sightings) atMost(input string) (at time.Time) {
 	for _, s := range all {
-		at = latest(at, s.At.Add(s.doubt(input)))
+		at = timing.Later(at, s.At.Add(s.doubt(input)))
 	}
 	return at
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-func earliest(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -114,7 +115,7 @@ func fuller(a, b *turn.Slot) bool {
 func (l *Limit) dropWindows(at time.Time, gone func(*Window) bool) {
 	for i := len(l.Windows) - 1; i >= 0; i-- {
 		if w := &l.Windows[i]; gone(w) {
-			l.renew(w, earliest(at, time.Unix(w.end(), 0).UTC()))
+			l.renew(w, timing.Earlier(at, time.Unix(w.end(), 0).UTC()))
 			l.Windows = slices.Delete(l.Windows, i, i+1)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/quotalog/quotalog/internal/timing"
 )
 
 // quietThrottle is how long 429s may last before they count as a failure.
@@ -64,7 +66,7 @@ func (p *pusher) deliver(ctx context.Context, batch map[string][]item, all bool)
 		}
 		_, doubtful := p.doubt(s)
 		p.stats.update(func(s *Stats) { s.AwaitingFlush = doubtful })
-		if err := sleep(ctx, time.Until(due)); err != nil {
+		if err := timing.Sleep(ctx, time.Until(due)); err != nil {
 			return err
 		}
 		if doubtful {
@@ -137,14 +139,4 @@ func (p *pusher) settle(s stream, items []item, size int, a answer) answer {
 	p.route(behind, s.layer+1)
 	p.route(rest, s.layer)
 	return a
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(d):
-		}
-	}
-	return ctx.Err()
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/quotalog/quotalog/internal/timing"
 )
 
 const (
@@ -72,12 +74,12 @@ func (r *repeats) fetch(ctx context.Context, event string, want span, fresh time
 	delete(r.empty, event)
 	reach := want.until
 	if wasEmpty {
-		reach = earlier(reach.Add(lookAhead), fresh)
+		reach = timing.Earlier(reach.Add(lookAhead), fresh)
 	}
 	has := map[digest]bool{}
 	for from := want.from.Add(-lead); from.Before(want.until); {
 		// Loki refuses a query over 30 days.
-		until := earlier(from.Add(7*lookAhead), reach)
+		until := timing.Earlier(from.Add(7*lookAhead), reach)
 		lines, last, err := r.client.lines(ctx, event, from, until)
 		if err != nil {
 			return has, err
@@ -107,18 +109,11 @@ func (r *repeats) doubt(t time.Time) (askAt time.Time, doubtful bool) {
 	if r.pushOnly || !r.askedAt.Before(shown) || time.Since(t) < ingesterReach {
 		return askAt, false
 	}
-	return earlier(r.askedAt.Add(askEvery), shown), true
+	return timing.Earlier(r.askedAt.Add(askEvery), shown), true
 }
 
 // forget makes the next drops ask anew.
 func (r *repeats) forget() {
 	clear(r.empty)
 	r.askedAt, r.restUntil = time.Now(), time.Time{}
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/quotalog/quotalog/internal/input/store"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/stages"
 )
@@ -160,7 +160,7 @@ func Suggest(word string, known []string) string {
 }
 
 func set(flag *pflag.Flag, node *yaml.Node) error {
-	text := ExpandHome(node.Value)
+	text := store.ExpandHome(node.Value)
 	switch {
 	case flag.Changed, isEmpty(node):
 		return nil
@@ -206,16 +206,7 @@ func (l *loader) paths(node *yaml.Node) error {
 		return at(node, "paths must be a list, as in: paths: [/var/lib/codex-lb/conversation-archive]")
 	}
 	for i, path := range l.Paths {
-		l.Paths[i] = ExpandHome(path)
+		l.Paths[i] = store.ExpandHome(path)
 	}
 	return nil
-}
-
-// ExpandHome does what a shell would have done for a flag.
-func ExpandHome(text string) string {
-	rest, found := strings.CutPrefix(text, "~/")
-	if home, err := os.UserHomeDir(); found && err == nil {
-		return filepath.Join(home, rest)
-	}
-	return text
 }

@@ -8,11 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
-	"github.com/quotalog/quotalog/internal/cli/config"
 	"github.com/quotalog/quotalog/internal/input/file"
 	"github.com/quotalog/quotalog/internal/input/store"
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/pipeline/skip"
 )
 
@@ -54,10 +53,8 @@ func (r Request) Await(ctx context.Context) (Set, error) {
 			return Set{}, err
 		}
 		r.OnProblem(fmt.Errorf("%w; waiting for one to appear", err))
-		select {
-		case <-ctx.Done():
-			return Set{}, ctx.Err()
-		case <-time.After(findEvery):
+		if err := timing.Sleep(ctx, findEvery); err != nil {
+			return Set{}, err
 		}
 	}
 }
@@ -122,7 +119,7 @@ func (r Request) look() (named, found Set, err error) {
 }
 
 func (r Request) lookByDefault() (named, found Set, err error) {
-	archive := config.ExpandHome(defaultArchive())
+	archive := store.ExpandHome(defaultArchive())
 	loc, err := store.Find()
 	switch hasArchive := file.HasArchives(archive); {
 	case r.NoStore && !hasArchive:
@@ -160,7 +157,7 @@ func storeBeside(folder string) (store.Location, bool) {
 		return store.Location{}, false
 	}
 	// With a database URL set, a store.db in the data folder is a leftover.
-	if loc, err := store.Find(); err == nil && sameFile(folder, config.ExpandHome(defaultArchive())) {
+	if loc, err := store.Find(); err == nil && sameFile(folder, store.ExpandHome(defaultArchive())) {
 		return loc, true
 	}
 	for _, path := range []string{folder, target} {

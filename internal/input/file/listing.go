@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/quotalog/quotalog/internal/timing"
 )
 
 const (
@@ -52,11 +54,10 @@ func (r *reader) advanceCutoff(now time.Time) {
 	if newest.IsZero() {
 		return
 	}
-	limits := []time.Time{r.marks.Cutoff, slices.MinFunc([]time.Time{r.run.Since, newest.Add(time.Hour)}, time.Time.Compare)}
+	r.marks.Cutoff = timing.Later(r.marks.Cutoff, timing.Earlier(r.run.Since, newest.Add(time.Hour)))
 	if r.run.Lookback > 0 {
-		limits = append(limits, newest.Add(-r.run.Lookback))
+		r.marks.Cutoff = timing.Later(r.marks.Cutoff, newest.Add(-r.run.Lookback))
 	}
-	r.marks.Cutoff = slices.MaxFunc(limits, time.Time.Compare)
 }
 
 func (r *reader) wants(f *file) bool {

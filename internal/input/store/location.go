@@ -68,9 +68,9 @@ func inContainer() bool { return exists("/.dockerenv") || exists("/run/.containe
 
 func dataDir(inContainer bool) (dir, why string) {
 	if dir := strings.TrimSpace(os.Getenv("CODEX_LB_DATA_DIR")); dir != "" {
-		return expandHome(dir), "from CODEX_LB_DATA_DIR"
+		return ExpandHome(dir), "from CODEX_LB_DATA_DIR"
 	}
-	home := expandHome("~/.codex-lb")
+	home := ExpandHome("~/.codex-lb")
 	if inContainer && !exists(home) {
 		return containerDir, "the default in a container that has no " + skip.Printable(home)
 	}
@@ -83,7 +83,8 @@ func exists(path string) bool {
 	return err == nil || errors.Is(err, fs.ErrPermission)
 }
 
-func expandHome(path string) string {
+// ExpandHome does to a leading ~ what a shell would.
+func ExpandHome(path string) string {
 	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
 		return filepath.Join(home, path[1:])
 	}
@@ -97,7 +98,7 @@ func Parse(arg string) (Location, bool) {
 	if loc, ok := parseURL(arg); ok {
 		return loc, true
 	}
-	path := expandHome(arg)
+	path := ExpandHome(arg)
 	if _, err := os.Stat(filepath.Join(path, fileName)); err == nil {
 		loc := fileAt(filepath.Join(path, fileName))
 		loc.Dir = path

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/pipeline/source"
@@ -63,11 +64,11 @@ func (r *reader) poll(ctx context.Context, now time.Time) (err error) {
 		r.checked = true
 	}
 	if !r.pos.Begun { // other sources may have gone on while this one could not be read
-		r.run.LogTime = later(r.run.LogTime, pipeline.LogTime(r.run.State))
+		r.run.LogTime = timing.Later(r.run.LogTime, pipeline.LogTime(r.run.State))
 	}
 	version, start := r.db.version(ctx), r.pos.Start
 	if version == "" || version != r.looked || !r.pos.Begun {
-		if start, err = r.journal.look(ctx, r.db, instantOf(later(r.run.LogTime, r.progress.Complete)), r.findStart); err != nil {
+		if start, err = r.journal.look(ctx, r.db, instantOf(timing.Later(r.run.LogTime, r.progress.Complete)), r.findStart); err != nil {
 			return err
 		}
 	}
@@ -95,13 +96,6 @@ func (r *reader) poll(ctx context.Context, now time.Time) (err error) {
 	return nil
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
 // until gives the last stamp that the run wants.
 func (r *reader) until() instant {
 	if r.run.Until.IsZero() {
@@ -112,7 +106,7 @@ func (r *reader) until() instant {
 
 // findStart gives the time at which a new position's history begins.
 func (r *reader) findStart(q queries) (instant, error) {
-	start := max(instantOf(later(r.run.Since, r.run.LogTime)), never+1)
+	start := max(instantOf(timing.Later(r.run.Since, r.run.LogTime)), never+1)
 	if r.run.Lookback == 0 {
 		return start, nil
 	}

@@ -22,7 +22,7 @@ func parseURL(text string) (Location, bool) {
 		// As in codex-lb, the path is literal: a % in it escapes nothing.
 		path, _, _ := strings.Cut(rest[1:], "?")
 		if path, _, _ = strings.Cut(path, "#"); path != "" && path != ":memory:" {
-			return fileAt(expandHome(path)), true
+			return fileAt(ExpandHome(path)), true
 		}
 	}
 	return Location{}, false
