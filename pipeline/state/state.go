@@ -8,12 +8,9 @@
 package state
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/tidwall/gjson"
@@ -90,37 +87,28 @@ type savedPart struct {
 	Value   json.RawMessage
 }
 
-// MarshalJSON implements [json.Marshaler]. Like UnmarshalJSON it works on all parts
-// at once, since the two are most of the time of a cached answer.
+// MarshalJSON implements [json.Marshaler].
 func (s State) MarshalJSON() ([]byte, error) {
-	parts := make(map[string]*savedPart, len(s.foreign)+len(s.values))
-	for name, part := range s.foreign {
-		parts[name] = &part
+	type part struct {
+		Version int `json:"version"`
+		Value   any `json:"value"`
 	}
-	var all errgroup.Group
+	parts := map[string]part{}
+	for name, p := range s.foreign {
+		parts[name] = part{p.Version, p.Value}
+	}
 	for name, value := range s.values {
 		d, _ := declared(name)
-		part := &savedPart{Version: d.version}
-		parts[name] = part
-		all.Go(func() (err error) {
-			part.Value, err = json.Marshal(value)
-			return err
-		})
+		parts[name] = part{d.version, value}
 	}
-	if err := all.Wait(); err != nil {
-		return nil, err
-	}
-	// encoding/json would check each value again.
-	pieces := [][]byte{fmt.Appendf(nil, `{"version":%d,"parts":{`, Version)}
-	comma := ""
-	for _, name := range slices.Sorted(maps.Keys(parts)) {
-		start := fmt.Appendf(nil, `%s%s:{"version":%d,"value":`, comma, gjson.AppendJSONString(nil, name), parts[name].Version)
-		pieces, comma = append(pieces, start, parts[name].Value, []byte("}")), ","
-	}
-	return bytes.Join(append(pieces, []byte("}}")), nil), nil
+	return json.Marshal(struct {
+		Version int             `json:"version"`
+		Parts   map[string]part `json:"parts"`
+	}{Version, parts})
 }
 
-// UnmarshalJSON implements [json.Unmarshaler].
+// UnmarshalJSON implements [json.Unmarshaler]. It decodes all parts at once, since that is
+// much of the time of a cached answer.
 func (s *State) UnmarshalJSON(data []byte) error {
 	parts, err := partsOf(data)
 	if err != nil {
