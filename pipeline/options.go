@@ -59,6 +59,7 @@ type Options struct {
 	// calls it each second, and as it stops; [Replay] calls it at the end.
 	Save func(context.Context) error
 	// SaveAt makes Replay call Save at these times instead, each before the first later record. They are in order.
+	// One is left out while a record from the future waits for the first log time.
 	SaveAt []time.Time
 }
 

@@ -36,6 +36,9 @@ func (r *Runner) replay(ctx context.Context) error {
 		if err := r.merge(ctx, at, nil); err != nil {
 			return err
 		}
+		if len(r.undatable) > 0 { // their positions have moved, but the chain has not had them
+			continue
+		}
 		if err := r.opts.Save(ctx); err != nil {
 			return err
 		}

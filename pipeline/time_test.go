@@ -104,6 +104,24 @@ func TestARecordFromTheFutureTakesEffectNowAndMovesNothing(t *testing.T) {
 	}
 }
 
+func TestARecordFromTheFutureWaitsForLogTimeAndNothingIsSavedMeanwhile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(noon))
+		dir, past := t.TempDir(), noon.Add(-10*time.Minute)
+		filetest.Archive(t, dir, past, refusal("a", noon.Add(3*time.Hour)), refusal("b", past))
+		var state stages.State
+		var saved [][]string
+		chain := pipeline.Chain(slog.DiscardHandler, stages.Default(stages.Options{State: &state})...)
+		_, err := pipeline.Replay(t.Context(), chain, []string{dir}, pipeline.Options{
+			State: &state, SaveAt: []time.Time{past.Add(-time.Minute), noon},
+			Save: func(context.Context) error { saved = append(saved, blocked(stages.Pool(&state))); return nil },
+		})
+		require.NoError(t, err)
+		assert.Equal(t, [][]string{{"a", "b"}}, saved)
+		assert.Equal(t, past, pipeline.LogTime(&state))
+	})
+}
+
 func TestARefusalStandsWhateverTheClocks(t *testing.T) {
 	past := noon.Add(-10 * time.Minute)
 	for name, write := range map[string]func(t *testing.T){

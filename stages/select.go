@@ -69,7 +69,7 @@ func (h *selectHandler) Handle(ctx context.Context, r slog.Record) error {
 		if t, ok := value.(*turn.Turn); ok && !t.Undated {
 			h.stage.note(r.Time)
 		}
-		return h.next.Pass(ctx, r.Time, value)
+		return h.next.Keeping(&r).Pass(ctx, r.Time, value)
 	}
 	account, isLine := h.account, false
 	var text line

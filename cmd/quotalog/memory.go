@@ -16,9 +16,9 @@ func collectSooner() {
 // ballast is never touched, so it takes no memory. It only counts as heap.
 var ballast []byte
 
-// collectLater is for a run that keeps a few MB while it makes hundreds in Turns. It
-// lets the heap grow by 12 MB and a half between two collections, and so saves most of them.
+// collectLater is for a run that keeps a few MB while it makes hundreds in Turns. It lets the
+// heap grow by 8 MB more between two collections, and so saves most of them.
 func collectLater() {
-	ballast = make([]byte, 24<<20)
+	ballast = make([]byte, 16<<20)
 	collectSooner()
 }

@@ -31,7 +31,7 @@ func To(next slog.Handler) Next {
 // Pass hands a value on. Between two steps it needs no record, which is large and is copied at each call.
 func (n Next) Pass(ctx context.Context, at time.Time, value any) error {
 	if n.direct != nil {
-		return n.direct.take(ctx, at, value)
+		return n.direct.take(ctx, at, value, n.direct.next)
 	}
 	return n.wrap(ctx, at, value)
 }
@@ -40,21 +40,41 @@ func (n Next) wrap(ctx context.Context, at time.Time, value any) error {
 	return n.Handle(ctx, Record(at, value))
 }
 
+// Keeping gives a Next that hands r's value on in r itself, if a user's stage has added to that.
+func (n Next) Keeping(r *slog.Record) Next {
+	if r.NumAttrs() == 1 && r.Level == level && r.Message == message {
+		return n
+	}
+	return Next{Handler: &keeper{n.Handler, *r}}
+}
+
+type keeper struct {
+	slog.Handler
+	kept slog.Record
+}
+
+func (k *keeper) Handle(ctx context.Context, r slog.Record) error {
+	if Value[any](r) == Value[any](k.kept) {
+		r = k.kept
+	}
+	return k.Handler.Handle(ctx, r)
+}
+
 type handler struct {
 	step Step
 	mu   *sync.Mutex
 	next Next
 }
 
-func (h *handler) take(ctx context.Context, at time.Time, value any) error {
+func (h *handler) take(ctx context.Context, at time.Time, value any, next Next) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.step(ctx, at, value, h.next)
+	return h.step(ctx, at, value, next)
 }
 
 func (h *handler) Handle(ctx context.Context, r slog.Record) error {
 	if value := Value[any](r); value != nil {
-		return h.take(ctx, r.Time, value)
+		return h.take(ctx, r.Time, value, h.next.Keeping(&r))
 	}
 	return h.next.Handle(ctx, r)
 }

@@ -6,11 +6,11 @@ import (
 	"time"
 )
 
-const key = "codexlb.value"
+const key, level, message = "codexlb.value", slog.LevelInfo, "between stages"
 
 // Record wraps a value.
 func Record(t time.Time, value any) slog.Record {
-	r := slog.NewRecord(t, slog.LevelInfo, "between stages", 0)
+	r := slog.NewRecord(t, level, message, 0)
 	r.AddAttrs(slog.Any(key, value))
 	return r
 }

@@ -36,7 +36,7 @@ type State struct {
 type Part[T any] struct{ name string }
 
 // Upgrader is a part's type that has had earlier versions. Upgrade is called in
-// place of decoding for the JSON of any of those.
+// place of decoding for the JSON of any of those, while other parts are being decoded.
 type Upgrader interface {
 	Upgrade(version int, data []byte) error
 }

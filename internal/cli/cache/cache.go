@@ -4,6 +4,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -15,6 +16,7 @@ import (
 	"github.com/quotalog/quotalog/internal/input/file"
 	"github.com/quotalog/quotalog/internal/input/frame"
 	"github.com/quotalog/quotalog/internal/input/store"
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/pipeline"
 	"github.com/quotalog/quotalog/pipeline/skip"
 	"github.com/quotalog/quotalog/pipeline/source"
@@ -48,7 +50,12 @@ type Answer struct {
 	Resumed bool
 }
 
-var skipsState = state.Declare[skip.Counts]("skips", 1)
+var (
+	skipsState = state.Declare[skip.Counts]("skips", 1)
+	// reachState is how far the run that saved a state could read. It has left out
+	// readings for the sake of later ones, so a run that stops sooner cannot go on from there.
+	reachState = state.Declare[time.Time]("reach", 1)
+)
 
 var errOutdated = errors.New("a record belongs before the saved state")
 
@@ -97,7 +104,7 @@ func (q *Question) connect(ctx context.Context) (wait func() error) {
 func (q *Question) compare(ctx context.Context, s *state.State) (intact, repeatable bool) {
 	o := q.Options
 	run := source.Run{State: s, LogTime: pipeline.LogTime(s), Since: o.Since, Until: o.Until, Lookback: o.Lookback, Sparse: o.Sparse}
-	intact = o.Until.IsZero() || !run.LogTime.After(o.Until)
+	intact = o.Until.IsZero() || !reachState.In(s).After(o.Until)
 	for _, input := range o.Sources {
 		switch input := input.(type) {
 		case *file.Source:
@@ -122,10 +129,10 @@ func (f Folder) run(ctx context.Context, q Question, s *state.State, loading tim
 	if *skips == nil {
 		*skips = skip.Counts{}
 	}
-	opts := q.Options
+	opts, notices := q.Options, notices{tell: q.Options.OnSkip, holding: !resumedAt.IsZero()}
 	opts.OnSkip = func(n pipeline.Skip) {
 		(*skips)[n.Reason]++
-		q.Options.OnSkip(n)
+		notices.add(n)
 	}
 	answer := Answer{State: s, Chain: q.Chain(s, opts.OnSkip), Skips: *skips, Resumed: !resumedAt.IsZero()}
 
@@ -137,6 +144,8 @@ func (f Folder) run(ctx context.Context, q Question, s *state.State, loading tim
 		worthIt := at.After(savedAt) && time.Since(began) >= loading/2
 		// When a record from the future takes effect depends on the clock.
 		if f != "" && worthIt && (*skips)[skip.FutureTimestamp] == 0 {
+			reach := source.Horizon(time.Now())
+			*reachState.In(s) = timing.Earlier(reach, cmp.Or(opts.Until, reach))
 			drafts, savedAt = append(drafts, f.draft(q.Key, s)), at
 		}
 		return nil
@@ -146,6 +155,9 @@ func (f Folder) run(ctx context.Context, q Question, s *state.State, loading tim
 		chain = refuseUpTo(resumedAt, q.Sliding)(chain)
 	}
 	_, err := pipeline.Replay(ctx, chain, nil, opts)
+	if !errors.Is(err, errOutdated) {
+		notices.release()
+	}
 	for _, d := range drafts {
 		d.finish(err == nil)
 	}

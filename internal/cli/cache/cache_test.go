@@ -50,6 +50,8 @@ type world struct {
 	torn func()
 	// damaged says that a file may be unreadable.
 	damaged bool
+	// told counts the skips that were reported.
+	told atomic.Int64
 }
 
 func newWorld(t *testing.T, seed uint64, withStore bool) *world {
@@ -95,7 +97,7 @@ func (w *world) someFile() string {
 
 func (w *world) poll(at time.Time) {
 	reset := at.Truncate(5 * time.Hour).Add(5 * time.Hour)
-	w.store.Add(storetest.Reading{Account: w.someone(), At: at, Primary: storetest.FiveHours(float64(20*w.rand.IntN(6)), reset)})
+	w.store.Add(storetest.Reading{Account: w.someone(), At: at, Primary: storetest.FiveHours(float64(20*w.rand.IntN(6)*w.rand.IntN(2)), reset)})
 }
 
 func (w *world) earlier() time.Time {
@@ -179,7 +181,7 @@ type answers struct {
 func (w *world) ask(folder Folder) (answers, bool) {
 	at := w.now.Add(time.Minute - w.back)
 	files := file.New([]string{filepath.Join(w.dir, "archive"), w.log()}, nil)
-	opts := pipeline.Options{Sources: []pipeline.Source{files}, Sparse: true, OnSkip: func(pipeline.Skip) {}}
+	opts := pipeline.Options{Sources: []pipeline.Source{files}, Sparse: true, OnSkip: func(pipeline.Skip) { w.told.Add(1) }}
 	if w.store != nil {
 		loc, _ := store.Parse(w.store.Arg)
 		opts.Sources, files.Focus.Since = append(opts.Sources, store.New(loc, store.Options{})), at.Add(-10*time.Minute)
@@ -280,6 +282,37 @@ func TestAnOverwrittenStatusGoesOnFromAStateBeforeIt(t *testing.T) {
 	})
 }
 
+func TestAnEarlierTimeGetsTheRepeatsThatALaterOneLeftOut(t *testing.T) {
+	w := newWorld(t, 1, true)
+	for range 55 {
+		w.now = w.now.Add(time.Minute)
+		for i, a := range w.accounts {
+			w.store.Add(storetest.Reading{Account: a, At: w.now.Add(time.Duration(i) * time.Second), Primary: storetest.FiveHours(10, w.now.Truncate(5*time.Hour).Add(5*time.Hour))})
+		}
+	}
+	w.back = 5 * time.Minute
+	w.check("later")
+	w.back = 20*time.Minute - 5*time.Second
+	w.check("earlier")
+}
+
+func TestASkipIsToldOnceHoweverManyStatesAreTried(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, 1, false)
+		for range 10 {
+			w.now = w.now.Add(30 * time.Minute)
+			w.archive(w.now)
+		}
+		time.Sleep(time.Until(w.now.Add(time.Minute)))
+		w.check("before")
+		late := w.now.Add(-200 * time.Minute)
+		filetest.Archive(t, filepath.Join(w.dir, "archive"), late, append([][]byte{[]byte("{broken\n")}, w.lines(late)...)...)
+		_, resumed := w.ask(w.folder)
+		assert.True(t, resumed)
+		assert.EqualValues(t, 1, w.told.Load())
+	})
+}
+
 func TestHoursOfTheArchiveComeAndGoWithNoColdRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, 1, true)
@@ -292,21 +325,6 @@ func TestHoursOfTheArchiveComeAndGoWithNoColdRun(t *testing.T) {
 			assert.True(t, w.check(step), "step %d", step)
 			assert.LessOrEqual(t, len(w.saved()), len(ages)+2)
 		}
-	})
-}
-
-func TestARecordFromTheFutureWaitsForLogTimeAcrossSaves(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(t, 1, false)
-		require.NoError(t, os.WriteFile(w.someFile(), synth.Member(w.lines(w.now.Add(99*time.Hour))...), 0o600))
-		filetest.Append(t, w.log(), filetest.Failover(w.now, w.someone().Handle, "logged"))
-		time.Sleep(time.Until(w.now.Add(10 * time.Minute)))
-		w.end = true
-		atOnce, _ := w.ask("")
-		assert.Equal(t, w.now, atOnce.Time)
-		w.end = false
-		inSteps, _ := w.ask("")
-		assert.Equal(t, w.now.Add(time.Minute), inSteps.Time)
 	})
 }
 

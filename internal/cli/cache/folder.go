@@ -28,7 +28,7 @@ func Default() Folder {
 	return Folder(filepath.Join(base, "quotalog"))
 }
 
-// ages part a key's states into groups, counted back from its newest. codex-lb overwrites
+// ages divide a key's states into groups, counted back from its newest. codex-lb overwrites
 // a status with no history, and only a state from before that status is then of use.
 var ages = []time.Duration{15 * time.Minute, time.Hour, 4 * time.Hour, 16 * time.Hour, 64 * time.Hour, 256 * time.Hour}
 

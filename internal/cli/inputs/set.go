@@ -12,6 +12,7 @@ import (
 
 	"github.com/quotalog/quotalog/internal/input/file"
 	"github.com/quotalog/quotalog/internal/input/store"
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/pipeline"
 )
 
@@ -31,7 +32,7 @@ type Set struct {
 
 func (in *Set) addStore(loc store.Location) {
 	if !slices.ContainsFunc(in.stores, func(other store.Location) bool { return other.String() == loc.String() }) {
-		in.stores = append(in.stores, loc)
+		in.stores = append(in.stores, store.Reusing(loc))
 	}
 }
 
@@ -55,19 +56,20 @@ const (
 )
 
 // FocusArchive leaves out what, beside a store, can hardly change the pool at a
-// time. The zero time is that of the store's last row.
+// time. The zero time is that of each store's last row.
 func (in *Set) FocusArchive(ctx context.Context, at time.Time) {
 	for _, loc := range in.stores {
 		at := at
 		if len(in.files) > 0 || slices.ContainsFunc(in.archives, file.HasArchives) {
 			// Reading the store says what is wrong with it.
 			if at.IsZero() {
-				at, _ = store.LastRow(ctx, loc)
+				at, _ = store.LastStamp(ctx, loc)
 			}
 			refusals, _ := store.UnexplainedHolds(ctx, loc, cmp.Or(at, time.Now()))
 			in.focus.Also = append(in.focus.Also, refusals...)
 		}
-		in.focus.Since = cmp.Or(at, time.Now()).Add(-pollWithin).Truncate(focusStep)
+		since := cmp.Or(at, time.Now()).Add(-pollWithin).Truncate(focusStep)
+		in.focus.Since = timing.Earlier(since, cmp.Or(in.focus.Since, since))
 	}
 }
 

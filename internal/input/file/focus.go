@@ -2,6 +2,7 @@ package file
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/quotalog/quotalog/internal/input/scan"
@@ -40,19 +41,24 @@ type part struct {
 	To   int64 `json:"to,omitzero"`
 }
 
-// partOf gives what a run has to read of a file. One that follows reads it all, since it has to know the file again.
+// partOf gives what a run has to read of a file. A file is known by its first record, so it
+// is read whole by a run that follows, and beside what may be a copy that cannot be cut alike.
 func (r *reader) partOf(ctx context.Context, f *file, content scan.File) (p part) {
-	if r.focus.Since.IsZero() || r.run.Follow || f.hour.IsZero() {
+	mayBeCopy := func(other *file) bool {
+		return other != f && (other.inFolder && other.hour.IsZero() || sameButForGzip(other.name, f.name))
+	}
+	if r.focus.Since.IsZero() || r.run.Follow || f.hour.IsZero() || slices.ContainsFunc(r.files, mayBeCopy) {
 		return p
 	}
+	ofItsHour := func(t time.Time) bool { return !t.Before(f.earliest()) && !endsBefore(f.hour, t) }
 	first, last := r.focus.near(f)
 	if endsBefore(f.hour, r.marks.Cutoff) {
-		_, p.To = content.Seek(ctx, last)
+		_, p.To = content.Seek(ctx, last, ofItsHour)
 	} else if first.IsZero() || r.focus.Since.Before(first) {
 		first = r.focus.Since
 	}
 	if first.After(f.hour) {
-		p.From, _ = content.Seek(ctx, first)
+		p.From, _ = content.Seek(ctx, first, ofItsHour)
 	}
 	if p.To <= p.From { // the stamps are out of order
 		p.To = 0

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -21,14 +23,17 @@ import (
 
 func minute(n int) time.Time { return time.Date(2026, 9, 12, 7, n, 0, 0, time.UTC) }
 
-// addBusyMinutes writes a request of 200 kB for each, so that a MiB is about five minutes.
+// busyRequest takes 200 kB when packed, so that a MiB is about five minutes.
+func busyRequest(n int) []byte {
+	noise := make([]byte, 200_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	return synth.Turn{Account: "a", RequestID: fmt.Sprint(n)}.Request(minute(n), "m", base64.StdEncoding.EncodeToString(noise))
+}
+
 func addBusyMinutes(t *testing.T, dir string, from, to int) {
 	t.Helper()
-	random, noise := rand.NewChaCha8([32]byte{}), make([]byte, 200_000)
 	for n := from; n < to; n++ {
-		_, _ = random.Read(noise)
-		request := synth.Turn{Account: "a", RequestID: fmt.Sprint(n)}.Request(minute(n), "m", base64.StdEncoding.EncodeToString(noise))
-		filetest.Archive(t, dir, minute(n), request)
+		filetest.Archive(t, dir, minute(n), busyRequest(n))
 	}
 }
 
@@ -92,4 +97,44 @@ func TestAStateGoesOnInAFocusedFileUntilTheFocusMoves(t *testing.T) {
 
 	_, grown = onlyGrown(40)
 	assert.False(t, grown)
+}
+
+func TestAStrayStampDoesNotMisleadAFocus(t *testing.T) {
+	dir := t.TempDir()
+	addBusyMinutes(t, dir, 0, 30)
+	for range 15 { // the first probe, at 8 MiB, meets one of them
+		filetest.Archive(t, dir, minute(0), busyRequest(-24*60))
+	}
+	addBusyMinutes(t, dir, 30, 40)
+	s := New([]string{dir}, nil)
+	s.Focus.Since = minute(20)
+	minutes, _ := readOnce(t, s, &state.State{})
+	assert.Contains(t, minutes, 20)
+	assert.NotContains(t, minutes, 5)
+}
+
+func TestACopyOfAFocusedFileCountsOnce(t *testing.T) {
+	dir := t.TempDir()
+	addBusyMinutes(t, dir, 0, 30)
+	require.NoError(t, os.Link(filepath.Join(dir, synth.FileName(minute(0))), filepath.Join(dir, "copy.jsonl.gz")))
+	s := New([]string{dir}, nil)
+	s.Focus.Since = minute(20)
+	minutes, _ := readOnce(t, s, &state.State{})
+	assert.Contains(t, minutes, 29)
+	assert.IsIncreasing(t, minutes)
+}
+
+func TestDamageInAFocusedFileIsPlacedByTheWholeFile(t *testing.T) {
+	dir := t.TempDir()
+	addBusyMinutes(t, dir, 0, 30)
+	path := filepath.Join(dir, synth.FileName(minute(0)))
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	filetest.Append(t, path, []byte("no gzip member"))
+	addBusyMinutes(t, dir, 30, 31)
+	s := New([]string{dir}, nil)
+	s.Focus.Since = minute(20)
+	_, skips := readOnce(t, s, &state.State{})
+	require.Len(t, skips, 1)
+	assert.Contains(t, skips[0], fmt.Sprintf("bytes %d to", info.Size()))
 }

@@ -102,9 +102,9 @@ func (s *scanner) salvage() {
 
 // reportDamage counts the damaged bytes as one line.
 func (s *scanner) reportDamage(start, next int64, tainted bool) {
-	detail := fmt.Sprintf("from byte %d to the end", start)
+	detail := fmt.Sprintf("from byte %d to the end", s.file.base+start)
 	if next >= 0 {
-		detail = fmt.Sprintf("bytes %d to %d", start, next)
+		detail = fmt.Sprintf("bytes %d to %d", s.file.base+start, s.file.base+next)
 	}
 	if tainted {
 		detail += "; entries already taken from these bytes may be wrong"

@@ -19,6 +19,8 @@ type File struct {
 	Growing bool
 
 	stream io.Reader
+	// base is where a part starts in the whole file.
+	base int64
 }
 
 // isGzip goes by the first bytes after any zeros. Where they are damaged, it goes by the name.

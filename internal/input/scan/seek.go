@@ -12,14 +12,14 @@ const seekStep = 1 << 20
 
 // Seek finds where the records of a gzip file pass a time, without inflating those between. It
 // gives the offsets of a record that is earlier and of one that is not, or 0 for
-// none. Appending later records changes no offset that it has given.
-func (f File) Seek(ctx context.Context, t time.Time) (before, after int64) {
+// none. It goes by believed stamps only. Appending later records changes no offset that it has given.
+func (f File) Seek(ctx context.Context, t time.Time, believed func(time.Time) bool) (before, after int64) {
 	if f.Size <= seekStep || !f.isGzip() {
 		return 0, 0
 	}
 	for passed, step := int64(0), int64(1)<<50; step >= seekStep; step /= 2 {
 		switch offset, at := f.recordAfter(ctx, passed+step); {
-		case at.IsZero():
+		case at.IsZero(), !believed(at):
 		case at.Before(t):
 			passed, before = passed+step, offset
 		default:
@@ -50,6 +50,6 @@ func (f File) Part(from, to int64) File {
 	if from > 0 {
 		f.Name = fmt.Sprintf("%s (from byte %d)", f.Name, from)
 	}
-	f.Data, f.Size = io.NewSectionReader(f.Data, from, to-from), to-from
+	f.Data, f.Size, f.base = io.NewSectionReader(f.Data, from, to-from), to-from, f.base+from
 	return f
 }

@@ -50,8 +50,7 @@ func (l Location) database() database {
 	return &sqlite{path: l.path}
 }
 
-// view reads briefly, and keeps the connection for whoever is next. Several
-// checks come before a run, and each login to Postgres takes 10 ms.
+// view reads briefly, and leaves the connection as the spare if there is room for one.
 func (l Location) view(ctx context.Context, read func(queries) error) error {
 	db := l.database()
 	if err := db.view(ctx, read); err != nil {

@@ -21,8 +21,8 @@ func UnexplainedHolds(ctx context.Context, loc Location, at time.Time) (refusals
 	return refusals, err
 }
 
-// LastRow gives the newest stamp that is believed, or zero.
-func LastRow(ctx context.Context, loc Location) (time.Time, error) {
+// LastStamp gives the newest stamp that is believed, or zero.
+func LastStamp(ctx context.Context, loc Location) (time.Time, error) {
 	var all span
 	err := loc.view(ctx, func(q queries) (err error) {
 		all, err = spanOf(q, never, instantOf(source.Horizon(time.Now())))

@@ -20,7 +20,7 @@ type proof struct {
 	Ahead bool `json:"ahead,omitzero"`
 }
 
-// Check is [Check]. It leaves the connection open for the calls that follow.
+// Check gives the reason for which the store cannot be read now, or nil.
 func (s *Source) Check(ctx context.Context) error { return Check(ctx, s.loc) }
 
 // Intact reports whether a run that does not follow, and goes on from run.State, gives what

@@ -30,7 +30,7 @@ type Location struct {
 	path   string
 	server *server
 	name   string
-	// spare holds a connection that is not in use.
+	// spare, if not nil, holds a connection that is not in use.
 	spare chan database
 }
 
@@ -39,6 +39,15 @@ func (l Location) String() string { return skip.Printable(l.name) }
 
 // GoString keeps the password out of %#v.
 func (l Location) GoString() string { return l.String() }
+
+// Reusing gives a location whose checks leave their connection to the next check or run, since
+// each login to Postgres takes 10 ms. A run has to follow at once, and closes it.
+func Reusing(l Location) Location {
+	if l.spare == nil {
+		l.spare = make(chan database, 1)
+	}
+	return l
+}
 
 // Path gives the SQLite file, or "" for Postgres.
 func (l Location) Path() string { return l.path }
@@ -132,5 +141,5 @@ func fileAt(path string) Location {
 	abs = cmp.Or(abs, path)
 	// The name is the same through any link to the folder, and whether or not the file exists.
 	dir, _ := filepath.EvalSymlinks(filepath.Dir(abs))
-	return Location{path: abs, name: filepath.Join(cmp.Or(dir, filepath.Dir(abs)), filepath.Base(abs)), spare: make(chan database, 1)}
+	return Location{path: abs, name: filepath.Join(cmp.Or(dir, filepath.Dir(abs)), filepath.Base(abs))}
 }

@@ -18,7 +18,7 @@ type sqlite struct {
 	// seen is the version of the files that conn shows.
 	seen       string
 	statements map[string]*sqlite3.Stmt
-	// take is what the SQL function of that name calls. Its result is null, so it selects no row.
+	// take is called by the SQL function of that name, which gives null and so selects no row.
 	take func(row)
 }
 
@@ -118,6 +118,7 @@ func (s *sqlite) columns(table string) (map[string]bool, error) {
 
 // stream is each for a long run of rows. It has SQLite call f from its loop, as a function
 // of the columns, which takes a sixth less than to stop that loop at every row.
+// fromWhere has to end in a condition.
 func (s *sqlite) stream(f func(row), columns, fromWhere string, args ...any) error {
 	s.take = f
 	defer func() { s.take = nil }()

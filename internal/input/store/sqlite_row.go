@@ -55,7 +55,7 @@ func (p *stampParser) parse(text []byte) instant {
 	for i, char := range text[len(hourLayout):] {
 		switch digit := char - '0'; {
 		case i == 2 && char == ':', i == 5 && char == '.':
-		case digit > 9, i == 2, i == 5, p.hour == never:
+		case digit > 9, i == 0 && digit > 5, i == 2, i == 5, p.hour == never:
 			return never
 		case i < len(places):
 			at += instant(digit) * places[i]

@@ -63,7 +63,7 @@ func serverAt(text string) Location {
 	with := func(v url.Values) string {
 		return strings.TrimSuffix("postgresql://"+text+"?"+strings.ReplaceAll(v.Encode(), "+", "%20"), "?")
 	}
-	return Location{server: &server{url: with(query), password: password}, name: Mask(with(place)), spare: make(chan database, 1)}
+	return Location{server: &server{url: with(query), password: password}, name: Mask(with(place))}
 }
 
 func unescape(text string) string {
