@@ -292,8 +292,21 @@ func TestAnEarlierTimeGetsTheRepeatsThatALaterOneLeftOut(t *testing.T) {
 	}
 	w.back = 5 * time.Minute
 	w.check("later")
-	w.back = 20*time.Minute - 5*time.Second
+	w.back = 21*time.Minute - time.Second/2 // just after the newest reading that a saved state has
 	w.check("earlier")
+}
+
+func TestAGapInTheStoreStartsAtItsLastReading(t *testing.T) {
+	w := newWorld(t, 1, true)
+	repeat := func(after time.Duration) {
+		w.now = w.now.Add(after)
+		w.store.Add(storetest.Reading{Account: w.accounts[0], At: w.now, Primary: storetest.FiveHours(0, w.now.Add(5*time.Hour))})
+	}
+	repeat(time.Minute)
+	repeat(time.Minute)
+	w.check("before the gap")
+	repeat(20 * time.Minute)
+	w.check("after it")
 }
 
 func TestASkipIsToldOnceHoweverManyStatesAreTried(t *testing.T) {
