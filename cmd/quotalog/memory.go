@@ -19,6 +19,8 @@ var ballast []byte
 // collectLater is for a run that keeps a few MB while it makes hundreds in Turns. It lets the
 // heap grow by 8 MB more between two collections, and so saves most of them.
 func collectLater() {
-	ballast = make([]byte, 16<<20)
+	if ballast == nil {
+		ballast = make([]byte, 16<<20)
+	}
 	collectSooner()
 }
