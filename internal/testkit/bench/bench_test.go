@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"errors"
 	"flag"
 	"io"
 	"log/slog"
@@ -10,14 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"github.com/quotalog/quotalog/internal/testkit/synth"
 	"github.com/quotalog/quotalog/pipeline"
@@ -72,13 +68,6 @@ func BenchmarkCommands(b *testing.B) {
 	}))
 	defer loki.Close()
 
-	command := func(b *testing.B, args ...string) cost {
-		b.Helper()
-		stdin, err := os.Open(oneFile)
-		require.NoError(b, err)
-		defer func() { _ = stdin.Close() }()
-		return timeCommand(b, struct{ io.Reader }{stdin}, append([]string{binary}, args...)...)
-	}
 	for _, run := range [][]string{
 		{"replay", "replay", "--format=json", dir},
 		{"one-file", "replay", "--format=json", oneFile},
@@ -91,39 +80,15 @@ func BenchmarkCommands(b *testing.B) {
 		{"probe", "probe", dir},
 	} {
 		b.Run(run[0], func(b *testing.B) {
-			compare(b, "x-inflate", func() cost { return timeCall(func() { inflate(b, all) }) }, func() cost { return command(b, run[1:]...) })
+			compare(b, "x-inflate", func() cost { return timeCall(func() { inflate(b, all) }) }, func() cost {
+				stdin, err := os.Open(oneFile)
+				require.NoError(b, err)
+				defer func() { _ = stdin.Close() }()
+				return timeCommand(b, struct{ io.Reader }{stdin}, append([]string{binary}, run[1:]...)...)
+			})
 		})
 	}
-	// A pipe's writer and the kernel's copying share the cores, so here the baseline has them too.
-	b.Run("pipe-on-both-sides", func(b *testing.B) {
-		baseline := func() {
-			var carrying sync.WaitGroup
-			carrying.Go(func() { assert.NoError(b, carryThroughPipe(oneFile)) })
-			inflate(b, all)
-			carrying.Wait()
-		}
-		compare(b, "x-inflate", func() cost { return timeCall(baseline) }, func() cost { return command(b, "replay", "--format=json", "-") })
-	})
 	secondAnswers(b, binary, dir)
-}
-
-// carryThroughPipe writes a file to a pipe as a command's input is written, and drops what arrives.
-func carryThroughPipe(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	out, in, err := os.Pipe()
-	if err != nil {
-		return errors.Join(err, file.Close())
-	}
-	_, _ = unix.FcntlInt(out.Fd(), 1031, 1<<20) // Linux's F_SETPIPE_SZ, as quotalog sets it
-	go func() {
-		_, _ = io.Copy(in, struct{ io.Reader }{file})
-		_, _ = in.Close(), file.Close()
-	}()
-	_, err = io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{out}, make([]byte, 1<<20))
-	return errors.Join(err, out.Close())
 }
 
 func BenchmarkStartUp(b *testing.B) {
