@@ -27,6 +27,8 @@ type Cursor struct {
 	broken bool
 	depth  int
 	first  bool // no member of the innermost open object was read yet
+	// spellsInHex says that the writer has spelled a quote or a backslash as \u00XX, as .NET does.
+	spellsInHex bool
 	// key lies in the current piece, or else in longKey.
 	key, longKey []byte
 	copier
@@ -37,7 +39,7 @@ const maxKey = 256
 
 // Reset points the cursor at the start of src.
 func (c *Cursor) Reset(src Source) {
-	c.src, c.unread, c.broken, c.depth = src, nil, false, 0
+	c.src, c.unread, c.broken, c.depth, c.spellsInHex = src, nil, false, 0, false
 }
 
 // Broken reports whether the text had a syntax error, or ended too early.

@@ -3,6 +3,7 @@ package skim
 import (
 	"bytes"
 	"encoding/json"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -105,5 +106,40 @@ func TestStringStreamsNestedJSON(t *testing.T) {
 		s.Close()
 		assert.True(t, bytes.Equal([]byte(inner), text), "size %d", size)
 		assert.Equal(t, int('7'), outer.Peek())
+	}
+}
+
+func TestALongStringWithinAStringEndsWhereItShould(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	bits := []string{`"`, `\`, `\\`, `\"`, "\n", "\x1b", "é", "u0022", `","b":1}`, strings.Repeat("plain ", 30)}
+	inHex := strings.NewReplacer(`\\`, `\u005c`, `\"`, `\u0022`)
+	for round := range 300 {
+		var long strings.Builder
+		for range random.IntN(400) {
+			long.WriteString(bits[random.IntN(len(bits))])
+		}
+		inner, err := json.Marshal(map[string]any{"a": long.String(), "b": 2, "c": long.String()})
+		require.NoError(t, err)
+		quoted, err := json.Marshal(string(inner))
+		require.NoError(t, err)
+		if round%5 == 0 {
+			quoted = []byte(inHex.Replace(string(quoted)))
+		}
+
+		outer, c, b := cursor(string(quoted)+" 7", 1+random.IntN(1<<random.IntN(14))), &Cursor{}, []byte(nil)
+		var s String
+		require.True(t, s.Open(outer))
+		c.Reset(&s)
+		for c.Enter(); c.Member(); {
+			if string(c.Key()) == "b" {
+				b, _ = c.Raw(b, 10)
+			} else {
+				c.Skip()
+			}
+		}
+		s.Close()
+		require.False(t, c.Broken(), "round %d", round)
+		require.Equal(t, "2", string(b), "round %d", round)
+		require.Equal(t, int('7'), outer.Peek(), "round %d", round)
 	}
 }

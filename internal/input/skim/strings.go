@@ -25,6 +25,8 @@ func (c *Cursor) skipString() {
 		from = 0
 		if endsInEscape(piece) {
 			from = 1
+		} else if outer, ok := c.src.(*String); ok && !c.copying {
+			outer.skipInnerText()
 		}
 		if !c.refill() {
 			c.fail()
@@ -33,12 +35,14 @@ func (c *Cursor) skipString() {
 	}
 }
 
-func endsInEscape(text []byte) bool {
+func endsInEscape(text []byte) bool { return finalBackslashes(text)&1 == 1 }
+
+func finalBackslashes(text []byte) int {
 	i := len(text)
 	for i > 0 && text[i-1] == '\\' {
 		i--
 	}
-	return (len(text)-i)&1 == 1
+	return len(text) - i
 }
 
 // Text consumes the next value. If it is a string, Text appends it to dst,
@@ -117,6 +121,7 @@ func (c *Cursor) appendEscaped(dst []byte) []byte {
 		digits := [4]byte{c.nextByte(), c.nextByte(), c.nextByte(), c.nextByte()}
 		var code [2]byte
 		if _, err := hex.Decode(code[:], digits[:]); err == nil {
+			c.spellsInHex = c.spellsInHex || code == [2]byte{0, '"'} || code == [2]byte{0, '\\'}
 			return utf8.AppendRune(dst, rune(code[0])<<8|rune(code[1]))
 		}
 	}
@@ -138,17 +143,21 @@ func (c *Cursor) nextByte() byte {
 type String struct {
 	cursor *Cursor
 	piece  []byte
-	size   int
-	closed bool
+	// size is that of the next piece, and given that of all so far.
+	size, given int
+	closed      bool
 }
 
 // Pieces start small, since the first few bytes usually settle that the rest
 // is of no interest.
 const firstPiece, largestPiece = 64, 16 << 10
 
+// longText is enough to show how a writer spells quotes.
+const longText = 400
+
 // Open steps into c's next value, if it is a string. Close must follow.
 func (s *String) Open(c *Cursor) bool {
-	s.cursor, s.size, s.closed = c, firstPiece, false
+	s.cursor, s.size, s.given, s.closed = c, firstPiece, 0, false
 	return c.Accept('"')
 }
 
@@ -158,11 +167,30 @@ func (s *String) Next() []byte {
 		return nil
 	}
 	s.piece, s.closed = s.cursor.unescape(s.piece[:0], s.size)
-	s.size = min(2*s.size, largestPiece)
+	s.size, s.given = min(2*s.size, largestPiece), s.given+len(s.piece)
 	if len(s.piece) == 0 {
 		return nil
 	}
 	return s.piece
+}
+
+// skipInnerText passes over most of a long string within this one, which nobody
+// wants, without unescaping it. There an escaped quote follows 3, 7, 11 … backslashes.
+func (s *String) skipInnerText() {
+	if s.closed || s.given < longText || s.cursor.spellsInHex {
+		return
+	}
+	c := s.cursor
+	for end := 0; ; end++ {
+		n := bytes.IndexByte(c.unread[end:], '"')
+		if end += n; n < 0 {
+			end = len(c.unread)
+		}
+		if backslashes := finalBackslashes(c.unread[:end]); n < 0 || backslashes%4 != 3 {
+			c.unread, s.size = c.unread[end-backslashes:], firstPiece
+			return
+		}
+	}
 }
 
 // Close skips what is left of the string.
