@@ -65,7 +65,11 @@ type chunk struct {
 
 // Start begins to read file at from. Close must follow.
 func Start(ctx context.Context, file File, from Position) *Reader {
-	return start(ctx, file, from, 1<<20)
+	// Each chunk inflates its first member twice, but many have to fit a pipe's window.
+	if file.isPipe() {
+		return start(ctx, file, from, pipeWindow/8)
+	}
+	return start(ctx, file, from, 2<<20)
 }
 
 func start(ctx context.Context, file File, from Position, chunkSize int64) *Reader {
