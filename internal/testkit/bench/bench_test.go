@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -58,6 +59,17 @@ func join(b *testing.B, dir, name string) string {
 	return out.Name()
 }
 
+// cat gives a pipe that the program of that name writes a file to, as in a shell.
+func cat(b *testing.B, path string) io.Reader {
+	b.Helper()
+	cmd := exec.CommandContext(b.Context(), "cat", path)
+	pipe, err := cmd.StdoutPipe()
+	require.NoError(b, err)
+	require.NoError(b, cmd.Start())
+	b.Cleanup(func() { _ = cmd.Wait() })
+	return pipe
+}
+
 // BenchmarkCommands compares each command with inflating alone.
 func BenchmarkCommands(b *testing.B) {
 	binary, dir := build(b), folder(b)
@@ -81,10 +93,11 @@ func BenchmarkCommands(b *testing.B) {
 	} {
 		b.Run(run[0], func(b *testing.B) {
 			compare(b, "x-inflate", func() cost { return timeCall(func() { inflate(b, all) }) }, func() cost {
-				stdin, err := os.Open(oneFile)
-				require.NoError(b, err)
-				defer func() { _ = stdin.Close() }()
-				return timeCommand(b, struct{ io.Reader }{stdin}, append([]string{binary}, run[1:]...)...)
+				var stdin io.Reader
+				if run[0] == "pipe" {
+					stdin = cat(b, oneFile)
+				}
+				return timeCommand(b, stdin, append([]string{binary}, run[1:]...)...)
 			})
 		})
 	}
