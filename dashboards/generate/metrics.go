@@ -22,7 +22,7 @@ func metricsBoard() board {
 			{title: "History", panels: metricHistory()},
 			{title: "Who used the quota", panels: metricUsage()},
 			{title: "quotalog", panels: health()},
-			{title: "Other windows", folded: true, panels: metricWindowGraphs(windows[2:])},
+			{title: "Other windows", folded: true, panels: windowGraphs(windows[2:], usedOnPrometheus)},
 		},
 	}
 }
@@ -71,14 +71,11 @@ func metricHistory() []panel {
 		runningTotal("Failed requests", "Requests that failed for want of an account.", overTime("max(codexlb_pool_failed_requests_total)", "failed")),
 		runningTotal("Refusals", "Requests refused for quota or credits.", byAccount(withName(total("codexlb_quota_failures_total{"+bothMatchers+"}", who)))),
 		runningTotal("Errors by class", "Failures other than refusals.", totalBy("codexlb_errors_total{"+accountMatcher+"}", "codexlb_error_class")),
-	}, metricWindowGraphs(windows[:2]))
+	}, windowGraphs(windows[:2], usedOnPrometheus))
 }
 
-func metricWindowGraphs(kinds []string) (panels []panel) {
-	for _, kind := range kinds {
-		panels = append(panels, windowGraph(kind, byAccount(withName(ofWindow("codexlb_rate_limit_used_percent", kind)))))
-	}
-	return panels
+func usedOnPrometheus(kind string) string {
+	return withName(ofWindow("codexlb_rate_limit_used_percent", kind))
 }
 
 func ofWindow(metric, kind string) string {

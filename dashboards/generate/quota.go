@@ -26,7 +26,7 @@ func quotaBoard() board {
 			{title: "Who used the quota", panels: usage()},
 			{title: "Failures", panels: failures()},
 			{title: "Log", panels: []panel{eventLog()}},
-			{title: "Model limits, credits and other windows", folded: true, panels: slices.Concat(ofThePresent(modelTable()), []panel{credits()}, windowGraphs(windows[2:]))},
+			{title: "Model limits, credits and other windows", folded: true, panels: slices.Concat(ofThePresent(modelTable()), []panel{credits()}, windowGraphs(windows[2:], usedOnLoki))},
 		},
 	}
 }

@@ -41,7 +41,7 @@ func history() []panel {
 		outageTable(),
 		timeBlocked(),
 	}
-	return append(panels, windowGraphs(windows[:2])...)
+	return append(panels, windowGraphs(windows[:2], usedOnLoki)...)
 }
 
 const aboutStates = "Each account's state. A state shorter than a step can be missed; zoom in to see it."
@@ -72,19 +72,18 @@ func timeBlocked() panel {
 	}
 }
 
-func windowGraph(kind string, queries []query) panel {
-	return panel{
-		title: kind + " window used", about: "How much of the " + kind + " window is used. An account has a line only while it has such a window.",
-		unit: units.Percent, empty: "No account has this window", size: size{12, 10}, look: percents(), queries: queries,
-	}
-}
-
-func windowGraphs(kinds []string) (panels []panel) {
+// windowGraphs draws each kind of window, by a query of the percentage used.
+func windowGraphs(kinds []string, used func(kind string) string) (panels []panel) {
 	for _, kind := range kinds {
-		panels = append(panels, windowGraph(kind, byAccount(atEachStep(windowField(kind, "used_percent")))))
+		panels = append(panels, panel{
+			title: kind + " window used", about: "How much of the " + kind + " window is used. An account has a line only while it has such a window.",
+			unit: units.Percent, empty: "No account has this window", size: size{12, 10}, look: percents(), queries: byAccount(used(kind)),
+		})
 	}
 	return panels
 }
+
+func usedOnLoki(kind string) string { return atEachStep(windowField(kind, "used_percent")) }
 
 func credits() panel {
 	balances := stream("quota").containing("codexlb.credits.balance").pipe(`codexlb_limit_family="codex"`).ofAccount()

@@ -104,26 +104,31 @@ func modelTable() panel {
 	}, stateEntries.pipe(`codexlb_limit_family!="codex"`).ofAccount(), seatColumn)
 }
 
+// ofAnyWindow gives, in a template, a field of the first kind of window that has it.
+func ofAnyWindow(name string) string {
+	first := "or"
+	for _, kind := range windows {
+		first += " ." + windowField(kind, name)
+	}
+	return first
+}
+
 // windowTable shows one field of each kind of window, for the limits that have it in any.
 func windowTable(p panel, name string, show func(kind, field string) column, more ...column) panel {
-	columns, test := []column{accountColumn, limitColumn}, "or"
+	columns := []column{accountColumn, limitColumn}
 	for _, kind := range windows {
-		columns, test = append(columns, show(kind, windowField(kind, name))), test+" ."+windowField(kind, name)
+		columns = append(columns, show(kind, windowField(kind, name)))
 	}
 	columns = slices.Concat(columns, more)
-	p.size, p.queries = size{12, 7}, instant(selectedStates.latest(columns)+"\nand on ("+who+") "+selectedStates.when(test, "1", who))
+	p.size, p.queries = size{12, 7}, instant(selectedStates.latest(columns)+"\nand on ("+who+") "+selectedStates.when(ofAnyWindow(name), "1", who))
 	return p.withColumns(columns...)
 }
 
 func forecastTable() panel {
-	soonest := "or"
-	for _, kind := range windows {
-		soonest += " ." + windowField(kind, "exhausts_at")
-	}
 	return windowTable(panel{
 		title: "Forecast", empty: "No forecast of a full window", about: "The windows that are forecast to fill before they reset, and when.",
 	}, "exhausts_at", func(kind, field string) column { return dateColumn(kind+" full at", field) },
-		column{label: "turn", template: "{{ " + soonest + " }}", order: ascending})
+		column{label: "turn", template: "{{ " + ofAnyWindow("exhausts_at") + " }}", order: ascending})
 }
 
 func sizeTable() panel {
