@@ -2,6 +2,7 @@ package cache
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -55,9 +56,11 @@ func (f Folder) draft(key string, s *state.State) draft {
 	if err != nil {
 		return draft{}
 	}
-	_, _ = file.Write(checksumLine(key, saved))
-	_, _ = file.Write(saved)
-	_ = file.Close()
+	_, err = file.Write(append(checksumLine(key, saved), saved...))
+	if errors.Join(err, file.Close()) != nil {
+		_ = os.Remove(file.Name())
+		return draft{}
+	}
 	return draft{file.Name(), filepath.Join(string(f), fmt.Sprint(prefix(key), pipeline.LogTime(s).Unix(), suffix))}
 }
 
