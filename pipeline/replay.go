@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/quotalog/quotalog/internal/input/frame"
+	"github.com/quotalog/quotalog/internal/timing"
 	"github.com/quotalog/quotalog/stages/turn"
 )
 
@@ -28,12 +29,8 @@ func Replay(ctx context.Context, chain slog.Handler, paths []string, opts Option
 
 func (r *Runner) replay(ctx context.Context) error {
 	r.poll(ctx)
-	until := r.opts.Until
 	for _, at := range r.opts.SaveAt {
-		if !until.IsZero() && until.Before(at) {
-			at = until
-		}
-		if err := r.merge(ctx, at, nil); err != nil {
+		if err := r.merge(ctx, timing.AtMost(at, r.opts.Until), nil); err != nil {
 			return err
 		}
 		if len(r.undatable) > 0 { // their positions have moved, but the chain has not had them

@@ -22,11 +22,7 @@ var trackState = state.Declare[quota.Pool]("pool", 1)
 // DEBUG, a [pool.Snapshot] each minute.
 func Track(opts Options) pipeline.Stage {
 	rules := trackState.In(opts.State)
-	listings := make([]quota.Listing, len(opts.Accounts))
-	for i, a := range opts.Accounts {
-		listings[i] = quota.Listing(a)
-	}
-	rules.List(listings)
+	rules.List(quota.Listings(opts.Accounts))
 	return pipeline.Named("track", onTurns(func(ctx context.Context, at time.Time, t *turn.Turn, next typed.Next) error {
 		if t.Failure != nil && t.Failure.Class == "" || len(t.Readings) > 0 && t.Readings[0].Family == "" {
 			return errors.New("the stage track got a turn with no class or no family; put reduce and classify before it")

@@ -45,11 +45,7 @@ func (s *settings) askServer(ctx context.Context) (*pool.Snapshot, error) {
 	if snapshot == nil {
 		return nil, err
 	}
-	listings := make([]quota.Listing, len(s.accounts))
-	for i, a := range s.accounts {
-		listings[i] = quota.Listing(a)
-	}
-	for _, misfit := range quota.Relist(snapshot, listings) {
+	for _, misfit := range quota.Relist(snapshot, quota.Listings(s.accounts)) {
 		if misfit.Ambiguous() {
 			return nil, usagef("%s", misfit)
 		}

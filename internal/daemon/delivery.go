@@ -97,9 +97,8 @@ func (d *delivery) chain(all []pipeline.Stage) slog.Handler {
 
 func (d *delivery) run(running context.Context) error {
 	// Work goes on a little past the signal, so that what was read is delivered and saved.
-	ctx, abandon := context.WithCancel(context.WithoutCancel(running))
+	ctx, abandon := timing.Linger(running, stopWithin)
 	defer abandon()
-	context.AfterFunc(running, func() { time.AfterFunc(stopWithin, abandon) })
 
 	var err error
 	for ok := true; ok; ok = err == nil && timing.Sleep(running, pipeline.PollEvery) == nil {

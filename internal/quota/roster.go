@@ -14,6 +14,18 @@ type Listing struct {
 	Ignore         bool
 }
 
+// Listings converts the accounts of package stages, which this one cannot import.
+func Listings[A ~struct {
+	ID, Seat, Name string
+	Ignore         bool
+}](accounts []A) []Listing {
+	listings := make([]Listing, len(accounts))
+	for i, a := range accounts {
+		listings[i] = Listing(a)
+	}
+	return listings
+}
+
 type seatKey struct{ id, seat string }
 
 // roster holds the listings, and what they come to with the accounts known now.

@@ -17,6 +17,21 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	return ctx.Err()
 }
 
+// Linger gives a context that ends some time after ctx, for work that should be finished first.
+func Linger(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(d, cancel) })
+	return lingering, cancel
+}
+
+// AtMost gives t, or the limit if that is earlier. The zero time is no limit.
+func AtMost(t, limit time.Time) time.Time {
+	if limit.IsZero() {
+		return t
+	}
+	return Earlier(t, limit)
+}
+
 // Earlier gives the earlier of two times.
 func Earlier(a, b time.Time) time.Time {
 	if b.Before(a) {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/quotalog/quotalog/internal/timing"
 )
 
 // admit queues those entries of one kind that Loki does not have.
@@ -13,9 +15,7 @@ func (p *pusher) admit(ctx context.Context, items []item) {
 		return
 	}
 	slices.SortStableFunc(items, byTime)
-	if last := items[len(items)-1].Time; last.After(p.newest) {
-		p.newest = last
-	}
+	p.newest = timing.Later(p.newest, items[len(items)-1].Time)
 	missing := p.repeats.drop(ctx, items)
 	known := int64(len(items) - len(missing))
 	p.stats.update(func(s *Stats) { s.Known, s.Queued = s.Known+known, s.Queued-known })

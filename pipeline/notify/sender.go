@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/grafana/dskit/backoff"
+
+	"github.com/quotalog/quotalog/internal/timing"
 )
 
 const (
@@ -64,9 +66,8 @@ func (s *sender) run(ctx context.Context) {
 	s.retryAt = time.Now().Add(min(max(time.Until(s.position.NotBefore), 0), maxWait))
 	s.failures, s.refusals = backoff.New(ctx, afterFailure), backoff.New(ctx, afterRefusal)
 
-	sending, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	sending, abandon := timing.Linger(ctx, stopWithin)
 	defer abandon()
-	context.AfterFunc(ctx, func() { time.AfterFunc(stopWithin, abandon) })
 	for ctx.Err() == nil && !s.givenUp {
 		wait := s.step(sending)
 		select {

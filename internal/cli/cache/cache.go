@@ -4,7 +4,6 @@
 package cache
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -57,35 +56,47 @@ var (
 	reachState = state.Declare[time.Time]("reach", 1)
 )
 
-var errOutdated = errors.New("a record belongs before the saved state")
+var errOutdated = errors.New("the saved state does not lead to the answer")
 
 // Replay answers q. Its error is that of [pipeline.Replay]: trouble with the cache is none.
 func (f Folder) Replay(ctx context.Context, q Question) (Answer, error) {
-	var readable func() error
-	for i, file := range f.list(q.Key) {
-		if i == 0 {
-			readable = q.connect(ctx)
-		}
-		began := time.Now()
-		saved := file.load(q.Key)
-		loading := time.Since(began)
-		if readable() != nil || ctx.Err() != nil {
-			break // that says nothing against the states
-		}
-		if saved != nil {
-			if intact, _ := q.compare(ctx, saved); intact {
-				if answer, err := f.run(ctx, q, saved, loading); !errors.Is(err, errOutdated) {
-					return answer, err
-				}
-			}
-		}
-		file.remove()
+	if answer, err := f.resume(ctx, q); !errors.Is(err, errOutdated) {
+		return answer, err
 	}
 	fresh := &state.State{}
 	if _, repeatable := q.compare(ctx, fresh); !repeatable {
 		f = ""
 	}
 	return f.run(ctx, q, fresh, 0)
+}
+
+// resume goes on from the newest state that is of use, and removes those that are not.
+func (f Folder) resume(ctx context.Context, q Question) (Answer, error) {
+	files := f.list(q.Key)
+	if len(files) == 0 {
+		return Answer{}, errOutdated
+	}
+	readable := q.connect(ctx)
+	for _, saved := range files {
+		began := time.Now()
+		s := saved.load(q.Key)
+		loading := time.Since(began)
+		if readable() != nil || ctx.Err() != nil {
+			break // that says nothing against the states
+		}
+		if s != nil && q.isIntact(ctx, s) {
+			if answer, err := f.run(ctx, q, s, loading); !errors.Is(err, errOutdated) {
+				return answer, err
+			}
+		}
+		saved.remove()
+	}
+	return Answer{}, errOutdated
+}
+
+func (q *Question) isIntact(ctx context.Context, s *state.State) bool {
+	intact, _ := q.compare(ctx, s)
+	return intact
 }
 
 // connect opens the stores while a state is being loaded, and gives a function that waits for that.
@@ -144,8 +155,7 @@ func (f Folder) run(ctx context.Context, q Question, s *state.State, loading tim
 		worthIt := at.After(savedAt) && time.Since(began) >= loading/2
 		// When a record from the future takes effect depends on the clock.
 		if f != "" && worthIt && (*skips)[skip.FutureTimestamp] == 0 {
-			reach := source.Horizon(time.Now())
-			*reachState.In(s) = timing.Earlier(reach, cmp.Or(opts.Until, reach))
+			*reachState.In(s) = timing.AtMost(source.Horizon(time.Now()), opts.Until)
 			drafts, savedAt = append(drafts, f.draft(q.Key, s)), at
 		}
 		return nil
@@ -170,10 +180,7 @@ func (f Folder) run(ctx context.Context, q Question, s *state.State, loading tim
 
 // saveTimes gives a time for each of the ages, and the last at which the state can be saved.
 func (q *Question) saveTimes() (times []time.Time) {
-	last := time.Now().Add(-settling)
-	if until := q.Options.Until; !until.IsZero() && until.Before(last) {
-		last = until
-	}
+	last := timing.AtMost(time.Now().Add(-settling), q.Options.Until)
 	if !q.Sliding {
 		for _, age := range slices.Backward(ages) {
 			times = append(times, last.Add(-age))

@@ -58,18 +58,20 @@ const (
 // FocusArchive leaves out what, beside a store, can hardly change the pool at a
 // time. The zero time is that of each store's last row.
 func (in *Set) FocusArchive(ctx context.Context, at time.Time) {
+	if !in.HasStore() {
+		return
+	}
+	hasFiles := len(in.files) > 0 || slices.ContainsFunc(in.archives, file.HasArchives)
 	for _, loc := range in.stores {
-		at := at
-		if len(in.files) > 0 || slices.ContainsFunc(in.archives, file.HasArchives) {
-			// Reading the store says what is wrong with it.
-			if at.IsZero() {
-				at, _ = store.LastStamp(ctx, loc)
-			}
-			refusals, _ := store.UnexplainedHolds(ctx, loc, cmp.Or(at, time.Now()))
+		asOf := at
+		if hasFiles && asOf.IsZero() {
+			asOf, _ = store.LastStamp(ctx, loc) // reading the store says what is wrong with it
+		}
+		if asOf = cmp.Or(asOf, time.Now()); hasFiles {
+			refusals, _ := store.UnexplainedHolds(ctx, loc, asOf)
 			in.focus.Also = append(in.focus.Also, refusals...)
 		}
-		since := cmp.Or(at, time.Now()).Add(-pollWithin).Truncate(focusStep)
-		in.focus.Since = timing.Earlier(since, cmp.Or(in.focus.Since, since))
+		in.focus.Since = timing.AtMost(asOf.Add(-pollWithin).Truncate(focusStep), in.focus.Since)
 	}
 }
 

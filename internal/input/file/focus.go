@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quotalog/quotalog/internal/input/scan"
+	"github.com/quotalog/quotalog/internal/timing"
 )
 
 // Focus narrows the hourly files to the times that can still matter. The zero value leaves them to the run.
@@ -14,6 +15,8 @@ type Focus struct {
 	Since time.Time
 	Also  []time.Time
 }
+
+func (focus *Focus) narrows(f *file) bool { return !focus.Since.IsZero() && !f.hour.IsZero() }
 
 // around covers a request before its refusal, and another input's clock.
 const around = 2 * time.Minute
@@ -25,12 +28,7 @@ func (focus *Focus) near(f *file) (first, last time.Time) {
 		if f.hour.IsZero() || endsBefore(f.hour, from) || !f.earliest().Before(to) {
 			continue
 		}
-		if first.IsZero() || from.Before(first) {
-			first = from
-		}
-		if to.After(last) {
-			last = to
-		}
+		first, last = timing.AtMost(from, first), timing.Later(to, last)
 	}
 	return first, last
 }
@@ -47,15 +45,15 @@ func (r *reader) partOf(ctx context.Context, f *file, content scan.File) (p part
 	mayBeCopy := func(other *file) bool {
 		return other != f && (other.inFolder && other.hour.IsZero() || sameButForGzip(other.name, f.name))
 	}
-	if r.focus.Since.IsZero() || r.run.Follow || f.hour.IsZero() || slices.ContainsFunc(r.files, mayBeCopy) {
+	if !r.focus.narrows(f) || r.run.Follow || slices.ContainsFunc(r.files, mayBeCopy) {
 		return p
 	}
 	ofItsHour := func(t time.Time) bool { return !t.Before(f.earliest()) && !endsBefore(f.hour, t) }
 	first, last := r.focus.near(f)
 	if endsBefore(f.hour, r.marks.Cutoff) {
 		_, p.To = content.Seek(ctx, last, ofItsHour)
-	} else if first.IsZero() || r.focus.Since.Before(first) {
-		first = r.focus.Since
+	} else {
+		first = timing.AtMost(r.focus.Since, first)
 	}
 	if first.After(f.hour) {
 		p.From, _ = content.Seek(ctx, first, ofItsHour)

@@ -92,7 +92,7 @@ func (r *reader) versionOf(ctx context.Context, f *file, old version) (now versi
 		return now, false, ErrNotRepeatable
 	}
 	// Unlike the time of modification, this one cannot be set back, and covers permissions.
-	if now = (version{info.Ino, info.Size, info.Ctim.Nano(), old.End, part{}}); now == old && r.focus.Since.IsZero() {
+	if now = (version{info.Ino, info.Size, info.Ctim.Nano(), old.End, part{}}); now == old && !r.focus.narrows(f) {
 		return now, true, nil
 	}
 	handle, err := os.Open(f.path)
